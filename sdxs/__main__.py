@@ -1,0 +1,4 @@
+from sdxs.cli import main
+
+if __name__ == "__main__":
+    main()

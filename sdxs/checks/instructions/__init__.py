@@ -1,0 +1,13 @@
+from sdxs.checks.base import Check, Result
+from sdxs.checks.text import Turn
+from sdxs.protocol.terms import Dimension
+
+
+class InstructionsCheck(Check):
+    dimension = Dimension.INSTRUCTIONS
+
+    def note(self, turn: Turn) -> None:
+        pass
+
+    def check(self, turn: Turn) -> Result:
+        return Result()
