@@ -1,0 +1,236 @@
+"""Messages, requests and responses in the vendors' formats, to and from `Message`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import ValidationError
+
+from sdxs.errors import InputError, TooLarge, explain
+from sdxs.protocol.messages import Document, Message, ToolCall
+from sdxs.wire.blocks import FILES, blocks_of, read_call, read_file, read_result, said, text_of
+from sdxs.wire.values import Json, as_json, count, first, kind_of, mapping, moment, objects, plain, word
+
+ROLES = {
+    name: role
+    for role, names in {
+        "system": "system developer",
+        "user": "user human",
+        "assistant": "assistant ai gpt chatgpt bot model",
+        "tool": "tool function observation",
+        "sdxs": "sdxs",
+    }.items()
+    for name in names.split()
+}
+_CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
+_RESULTS = ("tool_result", "tool-result", "tool_call_response")
+_THOUGHTS = {"thinking", "redacted_thinking", "reasoning", "reasoning_text"}
+_CUT = {
+    **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "The answer reached the token limit"),
+    "content_filter": "The provider's content filter stopped the answer",
+}
+
+
+def read_message(raw: object) -> list[Message]:
+    """An OpenAI message gives exactly one message; an Anthropic one, one more for each tool result."""
+    data = plain(raw, "a message")
+    try:
+        if "role" in data:
+            return _message(data)
+        if "choices" in data or data.get("object") == "response":
+            return read_response(data)
+        if isinstance(data.get("type"), str):
+            return _item(data)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    except RecursionError:
+        raise TooLarge("the message is nested too deeply") from None
+    raise InputError("a message must be an object with a role")
+
+
+def read_messages(raws: Iterable[object]) -> list[Message]:
+    """A history. Responses lists each call apart; here it joins the answer that made it."""
+    messages: list[Message] = []
+    for index, raw in enumerate(raws):
+        try:
+            data = plain(raw, "a message")
+            parts = read_message(data)
+        except InputError as error:
+            raise type(error)(f"message {index}: {error}") from None
+        if parts and "role" not in data and parts[0].tool_calls:
+            extend(messages, parts.pop(0))
+        messages += parts
+    return messages
+
+
+def read_request(body: object) -> list[Message]:
+    """The history in a Chat Completions, Responses or Messages request, system prompt first."""
+    data = plain(body, "a request")
+    history = data.get("messages", data.get("input", []))
+    if isinstance(history, str) and "messages" not in data:
+        history = [{"role": "user", "content": history}]
+    if not isinstance(history, list):
+        raise InputError("the messages must be a list")
+    prompt = text_of(data.get("system") or data.get("instructions"))
+    return ([Message(role="system", text=prompt)] if prompt else []) + read_messages(history)
+
+
+def read_response(body: object) -> list[Message]:
+    """The answer in a response of any of the three APIs, with its model, time and token counts."""
+    data = plain(body, "a response")
+    stop = data.get("stop_reason") or mapping(data.get("incomplete_details")).get("reason")
+    if choices := objects(data.get("choices")):
+        stop = choices[0].get("finish_reason")
+        messages = read_message({"role": "assistant", **mapping(choices[0].get("message"))})
+    elif isinstance(data.get("output"), list):
+        messages = read_messages(data["output"])
+    elif "role" in data:
+        return read_message(data)
+    else:
+        raise InputError("the response holds no answer")
+    return stamp(messages, **details_of({**data, "stop_reason": stop}))
+
+
+def to_openai(message: Message) -> Json:
+    """OpenAI's chat format, plus `is_error` and `documents` where there are any."""
+    role = "system" if message.role == "sdxs" else message.role
+    data: Json = {"role": role, "content": message.text or (None if message.tool_calls else "")}
+    if message.name:
+        data["name"] = message.name
+    if message.tool_calls:
+        data["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.tool_calls
+        ]
+    if role == "tool":
+        data["tool_call_id"] = message.tool_call_id or ""
+    if message.is_error:
+        data["is_error"] = True
+    if message.documents:
+        data["documents"] = [document.model_dump() for document in message.documents]
+    return data
+
+
+def extend(messages: list[Message], part: Message) -> None:
+    """Add a piece of an answer to the answer before it, if that is the last message."""
+    if not messages or messages[-1].role != "assistant":
+        messages.append(part)
+        return
+    last = messages[-1]
+    update = {
+        "text": "\n\n".join(filter(None, (last.text, part.text))),
+        "tool_calls": last.tool_calls + part.tool_calls,
+        "output_tokens": part.output_tokens or last.output_tokens,
+        "interrupted": part.interrupted,
+    }
+    messages[-1] = last.model_copy(update=update)
+
+
+def stamp(messages: list[Message], **details: Any) -> list[Message]:
+    """Give the time to each message, the model to each answer, and any other detail to the last answer."""
+    details = {key: value for key, value in details.items() if value is not None}
+    last = max((i for i, message in enumerate(messages) if message.role == "assistant"), default=-1)
+    stamped = []
+    for index, message in enumerate(messages):
+        keys = details if index == last else ("time", "model") if message.role == "assistant" else ("time",)
+        update = {key: details[key] for key in keys if key in details}
+        stamped.append(message.model_copy(update=update) if update else message)
+    return stamped
+
+
+def _item(item: Json) -> list[Message]:
+    """A Responses item that has no role. Reasoning and unknown kinds give nothing."""
+    kind = kind_of(item)
+    if kind.endswith("_output"):
+        return [read_result(item)]
+    if not kind.endswith("_call"):
+        if kind == "message":
+            raise InputError("a message must have a role")
+        return []
+    call = read_call(item)
+    messages = [Message(role="assistant", tool_calls=(call,))]
+    if "call_id" not in item and kind != "function_call":  # the provider ran it, and no output item follows
+        output = first(item, "error", "output", "outputs", "results") or mapping(item.get("action")).get(
+            "sources"
+        )
+        failed = item.get("status") == "failed" or bool(item.get("error"))
+        messages.append(read_result({"output": output, "name": call.name, "id": call.id, "is_error": failed}))
+    return messages
+
+
+def details_of(data: Json) -> Json:
+    usage = mapping(data.get("usage"))
+    read = count(first(usage, "input_tokens", "prompt_tokens"))
+    if read is not None:
+        read += sum(count(usage.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("creation", "read"))
+    return {
+        "time": moment(first(data, "time", "timestamp", "created_at", "created")),
+        "model": word(data.get("model")),
+        "input_tokens": count(read),
+        "output_tokens": count(first(usage, "output_tokens", "completion_tokens")),
+        "interrupted": _CUT.get(word(first(data, "stop_reason", "finish_reason")) or ""),
+    }
+
+
+def _message(data: Json) -> list[Message]:
+    name = data["role"]
+    role: Any = ROLES.get(name.strip().lower()) if isinstance(name, str) else None
+    if role is None:
+        found = repr(name[:40]) if isinstance(name, str) else "not text"
+        raise InputError(f"the role is {found}; it must be system, user, assistant or tool")
+    content = first(data, "content", "parts", "refusal", "text")
+    if len(data) == 2 and isinstance(content, str):
+        return [Message(role=role, text=content)]
+    blocks = [] if role == "tool" and isinstance(content, dict) else None
+    if blocks is None and role == "tool":
+        blocks = [block for block in objects(content) if kind_of(block).endswith(_RESULTS)]
+    if role == "tool" and not blocks:
+        failed = True if data.get("status") == "error" else data.get("is_error")
+        result = {
+            "content": content,
+            "name": data.get("name"),
+            "id": data.get("tool_call_id"),
+            "is_error": failed,
+        }
+        return stamp([read_result(result)], time=details_of(data)["time"])
+    blocks = blocks or blocks_of(content, "a content block")
+    blocks += [{**call, "type": "tool_call"} for call in blocks_of(data.get("tool_calls"), "a tool call")]
+    if legacy := mapping(data.get("function_call")):
+        blocks.append({**legacy, "type": "tool_call"})
+    return stamp(_split(role, blocks, data), **details_of(data))
+
+
+def _split(role: Any, blocks: list[Json], data: Json) -> list[Message]:
+    """Results become messages of their own. One inside an answer divides it in two."""
+    messages: list[Message] = []
+    texts: list[str] = []
+    calls: list[ToolCall] = []
+    files = [
+        Document(name=text_of(d.get("name")), text=text_of(d.get("text")))
+        for d in objects(data.get("documents"))
+    ]
+
+    def flush() -> None:
+        glue = "" if any("citations" in block and block["citations"] for block in blocks) else "\n"
+        text, name = glue.join(texts), word(data.get("name"))
+        messages.append(
+            Message(role=role, text=text, name=name, tool_calls=tuple(calls), documents=tuple(files))
+        )
+        texts.clear(), calls.clear(), files.clear()  # type: ignore[func-returns-value]
+
+    for block in blocks:
+        kind = kind_of(block)
+        if kind.endswith(_RESULTS):
+            if calls:
+                flush()
+            messages.append(read_result(block))
+        elif kind in _CALLS:
+            calls.append(read_call(block))
+        elif kind in FILES:
+            files.append(read_file(block))
+        elif kind not in _THOUGHTS and (text := said(block)):
+            texts.append(text)
+        elif not kind and "text" not in block:
+            texts.append(as_json(block))
+    if texts or calls or files or not messages:
+        flush()
+    return messages
