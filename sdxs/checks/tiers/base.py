@@ -1,0 +1,27 @@
+"""What the cascade asks of a tier."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sdxs.protocol.messages import Message
+from sdxs.protocol.results import Assessment, Finding
+
+Ask = Callable[[str, str, dict[str, Any], int], tuple[str, int]]
+"""(system, user, JSON schema, most tokens to write) -> (the reply, the tokens that the call used)."""
+
+Progress = Callable[[str], None]
+"""Takes one line for the user, such as how far a download has come."""
+
+
+@dataclass
+class Opinion:
+    model: str = ""
+    findings: list[Finding] = field(default_factory=list)
+    hard: bool = False  # harder than it looks: the next tier should see it
+    error: str | None = None
+    tokens: int = 0
+
+
+class Reviewer(Protocol):
+    def review(self, messages: Sequence[Message], assessment: Assessment, spent_tokens: int) -> Opinion: ...

@@ -1,0 +1,107 @@
+"""Sends an answer to the tiers that the boundary says are due, and keeps what they may report."""
+
+import logging
+import threading
+from collections.abc import Iterable, Sequence
+
+from sdxs.checks.text import clip
+from sdxs.checks.tiers.base import Ask, Opinion, Progress, Reviewer
+from sdxs.errors import InputError, SdxsError
+from sdxs.protocol.boundary import MANDATES, Escalation, admit, escalations
+from sdxs.protocol.events import Review
+from sdxs.protocol.messages import Message
+from sdxs.protocol.profile import Profile
+from sdxs.protocol.results import Assessment
+from sdxs.protocol.terms import Dimension, Tier
+
+_log = logging.getLogger(__name__)
+
+
+class Cascade:
+    """Serves any number of sessions. A model is loaded when it is first due, and then kept."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        tiers: Iterable[str],
+        *,
+        ask: Ask | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        names, known = set(tiers), (Tier.RULES, *MANDATES)
+        if unknown := sorted(names - set(known)):
+            raise InputError(f"unknown tier {unknown[0]!r}; choose from {', '.join(known)}")
+        self.profile = profile
+        self.tiers = [tier for tier in MANDATES if tier in names and self._dimensions(tier)]
+        self._ask, self._progress = ask, progress
+        self._reviewers: dict[Tier, Reviewer] = {}
+        self._lock = threading.Lock()
+
+    def due(self, messages: Sequence[Message], assessment: Assessment) -> bool:
+        """Whether `review` has anything to do. It is cheap, and loads nothing."""
+        facts = self._facts(messages, assessment)
+        return any(facts.intersection(MANDATES[tier].runs_on) for tier in self.tiers)
+
+    def review(
+        self, messages: Sequence[Message], assessment: Assessment, *, spent_tokens: int = 0
+    ) -> list[Review]:
+        """A review from each tier that is due. `spent_tokens` is what the session's reviews used so far."""
+        facts, reviews = self._facts(messages, assessment), []
+        for tier in self.tiers:
+            if not facts.intersection(MANDATES[tier].runs_on):
+                continue
+            opinion = self._consult(tier, messages[: assessment.index + 1], assessment, spent_tokens)
+            answer = messages[assessment.index]
+            texts = [answer.text, *(call.arguments for call in answer.tool_calls)]
+            review = Review(
+                kind="review",
+                index=assessment.index,
+                tier=tier,
+                model=opinion.model,
+                dimensions=self._dimensions(tier),
+                findings=admit(tier, opinion.model, opinion.findings, texts),
+                error=opinion.error,
+                tokens=opinion.tokens,
+            )
+            reviews.append(review)
+            if opinion.hard or review.findings:
+                facts.add(Escalation.HARD)
+        return reviews
+
+    def _facts(self, messages: Sequence[Message], assessment: Assessment) -> set[Escalation]:
+        if not self.tiers or not 0 <= assessment.index < len(messages):
+            return set()
+        answer = messages[assessment.index]
+        if answer.interrupted is not None or not (answer.text.strip() or answer.tool_calls):
+            return set()
+        return escalations(assessment)
+
+    def _dimensions(self, tier: Tier) -> tuple[Dimension, ...]:
+        return tuple(d for d in MANDATES[tier].dimensions if d in self.profile.dimensions)
+
+    def _consult(
+        self, tier: Tier, messages: Sequence[Message], assessment: Assessment, spent: int
+    ) -> Opinion:
+        try:
+            with self._lock:
+                if tier not in self._reviewers:
+                    self._reviewers[tier] = self._build(tier)
+            return self._reviewers[tier].review(messages, assessment, spent)
+        except SdxsError as error:
+            return Opinion(error=clip(str(error), 300))
+        except Exception as error:  # its text may hold a key or a prompt, so only its kind is kept
+            _log.error("the %s tier failed: %s", tier, type(error).__name__)
+            return Opinion(error=f"it failed ({type(error).__name__})")
+
+    def _build(self, tier: Tier) -> Reviewer:
+        if tier is Tier.SOURCES:
+            from sdxs.checks.tiers.sources import SourceCheck
+
+            return SourceCheck(self.profile.sdxs.allow_private_sources)
+        if tier is Tier.LOCAL:
+            from sdxs.checks.tiers.local import LocalTier
+
+            return LocalTier(self.profile, self._progress)
+        from sdxs.checks.tiers.judge import Judge
+
+        return Judge(self.profile, self._ask)
