@@ -1,0 +1,46 @@
+"""The pages' plain words and signs for the protocol's terms. A sign goes wherever a colour does."""
+
+from sdxs.protocol.terms import Light, State, Tier
+
+SIGN = {
+    State.STABLE: "●",
+    State.UNSTABLE: "▲",
+    State.RECOVERY: "◆",
+    State.SAFE_STOP: "■",
+    Light.OK: "✓",
+    Light.WARN: "!",
+    Light.FAIL: "✕",
+    Light.UNCHECKED: "–",
+}
+LIGHT = {Light.OK: "OK", Light.WARN: "Warning", Light.FAIL: "Failed", Light.UNCHECKED: "Not checked"}
+ROLE = {"system": "System", "user": "User", "assistant": "Assistant", "tool": "Tool result", "sdxs": "SDX-S"}
+SENT = {
+    "nudge": "a nudge to the model",
+    "feedback": "a correction sent to the model",
+    "reset": "a reset: the model starts from a fresh context",
+    None: "sent to the model",
+}
+TIER = {
+    Tier.RULES: "the rules",
+    Tier.LOCAL: "the local model",
+    Tier.JUDGE: "the judge",
+    Tier.SOURCES: "the source check",
+    Tier.ORACLE: "an oracle",
+}
+OUTCOME = {
+    "open": ("Not fixed", "The conversation has not recovered from this fault."),
+    "safe_stop": (
+        "Needs a person",
+        "Trying again will not help. It needs new input, a smaller task or a person.",
+    ),
+    "corrected": ("Corrected", "A later answer passed the failed check, or withdrew the claim."),
+    "left_behind": ("Left behind", "The conversation moved on, and the fault was never corrected."),
+    "released": ("Released", "A person ended the stop."),
+    "dismissed": ("Dismissed", "An operator dismissed the finding, so it no longer affects the state."),
+    "superseded": ("Superseded", "A later check no longer finds this fault. Its link and notes are kept."),
+}
+VERDICT = {"confirmed": "Confirmed", "false_alarm": "False alarm", "missed": "Missed fault"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
