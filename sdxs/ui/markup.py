@@ -91,7 +91,7 @@ def _prepare(text: str, marks: Iterable[Mark], limit: int) -> str:
     if len(text) > limit:
         kept = [(0, limit * 3 // 4), (len(text) - limit // 4, len(text))]
         kept += [(max(0, m.start - 200), min(len(text), m.end + 200, m.start + limit)) for m in marks]
-    edges = sorted({edge for part in (*kept, *marks) for edge in part[:2]})
+    edges = sorted({edge for part in kept + [(m.start, m.end) for m in marks] for edge in part})
     pieces, tone, left_out = [], None, 0
     for start, end in pairwise(edges):
         if not any(first <= start < last for first, last in kept):
