@@ -33,6 +33,7 @@ class Monitor:
         self.answers: list[Assessment] = []
         self.events: list[Event] = []
         self._reader = Reader(self.profile)
+        self.actions = self._reader.actions  # which tool ran, and how it ended
         self._readings: dict[int, Reading] = {}
         self._course = Course(self.profile, session_id)
 

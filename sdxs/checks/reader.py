@@ -27,6 +27,7 @@ _log = logging.getLogger(__name__)
 class Reader:
     def __init__(self, profile: Profile) -> None:
         self._scene = Scene(profile, ActionLog(profile))
+        self.actions = self._scene.actions
         self._checks = [check(self._scene) for check in CHECKS if check.dimension in profile.dimensions]
         self._broken: dict[Dimension, str] = {}  # detectors that missed a message since the last answer
         self._goals: list[Turn] = []  # the user's first and latest requests of any substance
