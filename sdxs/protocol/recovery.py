@@ -98,13 +98,18 @@ def checklist(profile: Profile, incident: Incident, ticked: dict[Step, Tick]) ->
     )
 
 
+def resets(profile: Profile, cycle: int) -> bool:
+    """The first cycle corrects in place, and the last starts a fresh context."""
+    return cycle >= max(2, profile.policy.max_recovery_cycles_before_safe_stop)
+
+
 def next_action(profile: Profile, state: State, incident: Incident, cycle: int) -> str:
     if state is State.STABLE:
         return ""
     if state is State.SAFE_STOP:
         ways = ", or ".join(MEANING[action].lower() for action in profile.recovery.safe_stop_allowed_actions)
         return f"{ways.capitalize()}."
-    if cycle >= max(2, profile.policy.max_recovery_cycles_before_safe_stop):
+    if resets(profile, cycle):
         return "Start a fresh context from the anchor, leaving the failed answers out."
     return _FIRST_MOVE[incident.cause]
 

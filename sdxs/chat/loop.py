@@ -1,0 +1,205 @@
+"""The live loop: send, check, advance, act, record. It drives any `Session`."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from threading import Event as Flag
+from typing import Literal, Protocol, get_args
+
+from sdxs.chat import steps
+from sdxs.chat.context import attempts_here, context_of, is_command, tokens_in, wording
+from sdxs.chat.material import calls_made, same
+from sdxs.chat.oracles import OracleLike, consult, oracle
+from sdxs.chat.providers import STOPPED, Provider
+from sdxs.chat.tools import Folder, Tool, result
+from sdxs.checks.actions import safe_to_repeat
+from sdxs.checks.tiers.cascade import Cascade
+from sdxs.errors import InputError
+from sdxs.monitor import Monitor
+from sdxs.protocol.events import Event, Review
+from sdxs.protocol.messages import Document, Message, ToolCall
+from sdxs.protocol.results import Assessment
+from sdxs.protocol.terms import Tier
+
+Mode = Literal["observe", "assist", "auto"]
+
+
+class Session(Protocol):
+    """Where a conversation is kept. `monitor` has seen everything appended and applied."""
+
+    @property
+    def monitor(self) -> Monitor: ...
+
+    def append(self, *messages: Message) -> object: ...
+
+    def apply(self, *events: Event) -> object: ...
+
+
+@dataclass
+class Memory:
+    """A session that lasts as long as the object does."""
+
+    monitor: Monitor = field(default_factory=Monitor)
+
+    def append(self, *messages: Message) -> None:
+        for message in messages:
+            self.monitor.observe(message)
+
+    def apply(self, *events: Event) -> None:
+        self.monitor.apply(*events)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How a turn ended. Build on `text` only where `ok`."""
+
+    text: str  # the best attempt, exactly as the model wrote it
+    assessment: Assessment  # where the session stands now
+    attempts: tuple[str, ...] = ()  # every reply of the turn, in order
+    ended: str = ""  # why the turn was cut short: a budget, a stop or a broken stream
+
+    @property
+    def ok(self) -> bool:
+        return self.assessment.state == "STABLE" and not self.assessment.blocked and not self.ended
+
+
+class Loop:
+    def __init__(
+        self,
+        session: Session,
+        provider: Provider,
+        *,
+        mode: Mode = "auto",
+        tools: Iterable[Tool | Callable[..., object]] = (),
+        oracles: Iterable[OracleLike] = (),
+        folder: Folder | None = None,
+        on_text: Callable[[str], None] | None = None,
+        cascade: Cascade | None = None,
+    ) -> None:
+        if mode not in get_args(Mode):
+            raise InputError(f"mode: {mode!r} is not one of {', '.join(get_args(Mode))}")
+        self.session, self.provider, self.mode, self.on_text = session, provider, mode, on_text
+        self.tools = {tool.spec.name: tool for tool in map(Tool.of, tools)}
+        self.oracles = [oracle(each, folder) for each in (*self.monitor.profile.sdxs.oracles, *oracles)]
+        self.cascade = cascade  # the tiers above the rules, where the session does not run them itself
+        self.cancel = Flag()  # set it, from any thread, to stop the turn
+
+    @property
+    def monitor(self) -> Monitor:
+        return self.session.monitor
+
+    def send(self, text: str, documents: Sequence[Document] = ()) -> Reply:
+        """The user's turn. The word for the dashboard is answered by SDX-S, and no model is sent it."""
+        message = Message(role="user", text=text, documents=tuple(documents), time=datetime.now(UTC))
+        if not text.strip() and not documents:
+            raise InputError("the message is empty")
+        if is_command(self.monitor, message):
+            self.session.append(message)
+            return Reply(dashboard_text(self.monitor), self.monitor.latest)
+        self.session.append(message)
+        if self.mode != "observe":
+            crowded = attempts_here(self.monitor) >= steps.MOST_ATTEMPTS
+            if step := steps.reset(self.monitor, self.safe) if crowded else steps.nudge(self.monitor):
+                self._say(step)
+        return self.resume()
+
+    def prepared(self) -> Message | None:
+        """The recovery step that is due. Observe mode prepares none."""
+        return None if self.mode == "observe" else steps.next_step(self.monitor, self.safe)
+
+    def recover(self, text: str | None = None) -> Reply:
+        """Send the prepared step, in the operator's words if `text` gives them."""
+        if (step := self.prepared()) is None:
+            raise InputError("no recovery step is due")
+        self._say(step if text in (None, step.text) else steps.edited(step, text or ""))
+        return self.resume()
+
+    def resume(self) -> Reply:
+        """Let the model answer until it hands the word back, and in auto mode until recovery ends."""
+        start, limits, spent = len(self.monitor.messages), self.monitor.profile.sdxs, 0
+        if not awaits_answer(self.monitor):
+            raise InputError("there is nothing for the model to answer")
+        for calls in itertools.count(1):
+            context = context_of(self.monitor)
+            answer = self._answer(context)
+            spent += answer.input_tokens or sum(map(tokens_in, context))
+            spent += answer.output_tokens or tokens_in(answer)
+            for call in answer.tool_calls:
+                self.session.append(self._run(call))
+            failed = any(finding.fails for finding in self.monitor.latest.findings)
+            step = self.prepared() if self.mode == "auto" else None
+            works_on = answer.tool_calls and (self.mode == "observe" or not failed)
+            if not (step or works_on):
+                return self._reply(start, answer.interrupted or "")
+            if self.cancel.is_set():
+                return self._reply(start, STOPPED)
+            if spent >= limits.max_tokens:
+                return self._reply(start, f"The turn used up its budget of {limits.max_tokens:,} tokens")
+            if calls >= limits.max_steps:
+                break
+            if step:
+                self._say(step)
+        return self._reply(start, f"The turn used up its budget of {limits.max_steps} model calls")
+
+    def safe(self, call: ToolCall) -> bool:
+        known = self.tools[call.name].safe_to_repeat if call.name in self.tools else None
+        return safe_to_repeat(call, self.monitor.profile) if known is None else known
+
+    def _say(self, step: Message) -> None:
+        self.session.append(step.model_copy(update={"time": datetime.now(UTC)}))
+
+    def _answer(self, context: list[Message]) -> Message:
+        specs = [tool.spec for tool in self.tools.values()]
+        answer = self.provider.reply(context, specs, on_text=self.on_text, cancel=self.cancel)
+        if self.oracles and not (answer.tool_calls or answer.interrupted):
+            verdicts = consult(self.oracles, answer.text, wording(self.monitor)["oracle"])
+            answer = answer.model_copy(update={"oracles": verdicts})
+        self.session.append(answer)
+        if self.cascade and self.cascade.due(self.monitor.messages, self.monitor.latest):
+            spent = sum(event.tokens for event in self.monitor.events if isinstance(event, Review))
+            self.session.apply(
+                *self.cascade.review(self.monitor.messages, self.monitor.latest, spent_tokens=spent)
+            )
+        return answer
+
+    def _run(self, call: ToolCall) -> Message:
+        """A step of ours never causes a side effect to happen twice: the earlier result is given again."""
+        if call.name not in self.tools:
+            return result(call, f"Error: there is no tool named {call.name}", failed=True)
+        messages = self.monitor.messages
+        asked = max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
+        if any(message.step in ("feedback", "reset") for message in messages[asked:]) and not self.safe(call):
+            for made in calls_made(self.monitor):
+                if made.index > asked and same(made.call, call):
+                    return result(
+                        call, f"{wording(self.monitor)['replayed']} {made.result.text}", failed=made.failed
+                    )
+        return self.tools[call.name].run(call)
+
+    def _reply(self, start: int, ended: str) -> Reply:
+        messages = self.monitor.messages
+        replies = [a for a in self.monitor.answers if a.index >= start and not messages[a.index].tool_calls]
+        best = messages[best_attempt(self.monitor, replies)].text if replies else ""
+        return Reply(best, self.monitor.latest, tuple(messages[a.index].text for a in replies), ended)
+
+
+def awaits_answer(monitor: Monitor) -> bool:
+    context = context_of(monitor)
+    return bool(context) and context[-1].role in ("user", "tool", "sdxs")
+
+
+def best_attempt(monitor: Monitor, attempts: Sequence[Assessment]) -> int:
+    """The index of a whole answer that fails fewest oracles, then fewest checks. The first wins a tie."""
+
+    def rank(attempt: Assessment) -> tuple[bool, int, int, bool]:
+        failures = [finding for finding in attempt.findings if finding.fails]
+        oracles = sum(finding.tier is Tier.ORACLE for finding in failures)
+        return bool(monitor.messages[attempt.index].interrupted), oracles, len(failures), attempt.blocked
+
+    return min(attempts, key=rank).index
+
+
+def dashboard_text(monitor: Monitor) -> str:
+    snapshot = monitor.latest.dashboard
+    return "\n".join(f"{name}: {snapshot[name]}" for name in monitor.profile.dashboard.show)
