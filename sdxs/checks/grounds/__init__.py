@@ -1,13 +1,5 @@
-from sdxs.checks.base import Check, Result
-from sdxs.checks.text import Turn
-from sdxs.protocol.terms import Dimension
+"""GROUNDS: support for each claim, figure, quotation and citation in the supplied material."""
 
+from sdxs.checks.grounds.check import GroundsCheck
 
-class GroundsCheck(Check):
-    dimension = Dimension.GROUNDS
-
-    def note(self, turn: Turn) -> None:
-        pass
-
-    def check(self, turn: Turn) -> Result:
-        return Result()
+__all__ = ["GroundsCheck"]
