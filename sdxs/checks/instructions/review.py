@@ -1,13 +1,13 @@
 """The review of a system prompt: how many rules it sets, and how many of them are prohibitions."""
 
-import re
-from functools import cache
-
-from sdxs.checks.language import languages
-from sdxs.checks.text import Passage, clip
+from sdxs.checks.instructions.compiler import compile_message
+from sdxs.checks.instructions.directives import read_sentences
+from sdxs.checks.instructions.rules import Rule
+from sdxs.checks.text import clip
 from sdxs.protocol.record import Record
 
 MOST_RULES = 6
+_PROHIBITS = "(?:^ | [COMMA COLON STOP AND BUT MUST YOU ALWAYS]) NOT | NOT MUST | BANNED"
 
 
 class PromptReview(Record):
@@ -21,21 +21,43 @@ class PromptReview(Record):
         return f"Rules: {len(self.rules)}. Prohibitions: {len(self.prohibitions)}."
 
 
-@cache
-def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(x["review"][name] for x in languages().values() if "review" in x))
-
-
 def review_prompt(text: str) -> PromptReview:
     """Count a system prompt's rules and prohibitions, and say what would leave the model more room."""
-    found = [
-        s for s in Passage(text).sentences if _pattern("rule").search(s.folded.lstrip("-*•#0123456789.) "))
+    compiled = [r for r in compile_message(text, typed=False).rules if r.kind != "unchecked" and not r.lifts]
+    orders = [s for s in read_sentences(text, typed=False) if s.orders and s.phrase.find("[^COLON] .? $")]
+    orders = [
+        s
+        for s in orders
+        if not s.text.rstrip("*").endswith(":") and not s.phrase.find("^YOU [^MUST NOT ALWAYS VERB ONLY]")
     ]
-    rules = tuple(clip(s.text, 300) for s in found)
-    bans = tuple(clip(s.text, 300) for s in found if _pattern("ban").search(s.folded))
+    rules = tuple(clip(sentence.text, 300) for sentence in orders)
+    bans = tuple(clip(sentence.text, 300) for sentence in orders if sentence.phrase.find(_PROHIBITS))
     advice = []
     if len(rules) > MOST_RULES:
-        advice.append(f"There are {len(rules)} rules. Keep the {MOST_RULES} that matter most.")
+        advice.append(
+            f"There are {len(rules)} rules. Keep the {MOST_RULES} that matter most: the rest dilute them."
+        )
     if len(bans) >= 2 and len(bans) * 2 >= len(rules):
-        advice.append(f"{len(bans)} of {len(rules)} rules are prohibitions. Say what to do instead.")
-    return PromptReview(rules=rules, prohibitions=bans, advice=tuple(advice))
+        advice.append(
+            f"{len(bans)} of {len(rules)} rules are prohibitions. Say what to do instead, "
+            "and put hard limits in code that returns an error."
+        )
+    if repeated := next((rule for at, rule in enumerate(rules) if rule in rules[:at]), None):
+        advice.append(f'"{clip(repeated, 80)}" is said more than once.')
+    advice += [
+        f'"{clip(old.quote, 80)}" and "{clip(new.quote, 80)}" cannot both be kept.'
+        for at, new in enumerate(compiled)
+        for old in compiled[:at]
+        if _contradict(old, new)
+    ][:3]
+    checked = tuple(dict.fromkeys(clip(rule.quote, 300) for rule in compiled))
+    return PromptReview(rules=rules, prohibitions=bans, checked=checked, advice=tuple(advice))
+
+
+def _contradict(one: Rule, other: Rule) -> bool:
+    if one.kind != other.kind or one.per != other.per:
+        return False
+    if one.kind in ("language", "case", "format"):
+        return one.subject != other.subject
+    highs = [rule.high for rule in (one, other) if rule.high is not None]
+    return one.subject == other.subject and any(high < max(one.low, other.low) for high in highs)

@@ -1,0 +1,91 @@
+"""An instruction, compiled."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "count",  # of the unit or feature in `subject`; a ban is a count of none
+    "term",  # uses of the word or phrase in `subject`
+    "letter",
+    "language",
+    "case",
+    "format",  # JSON or XML, with the fields in `terms`
+    "only",  # nothing but code, or a number
+    "choice",  # one of `terms`
+    "opening",
+    "ending",
+    "wrap",
+    "echo",  # the request, repeated first
+    "unchecked",
+    "all",  # only to lift: every instruction that the user gave
+]
+LENGTHS = frozenset({"words", "sentences", "paragraphs", "lines", "characters"})
+_LAYOUTS = frozenset({"bullets", "numbered", "lists", "tables", "items", "headings", "sections", "code"})
+_MARKUP = _LAYOUTS | {"bold", "highlights", "asterisks"}
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    kind: Kind
+    subject: str = ""
+    terms: tuple[str, ...] = ()
+    low: int = 0
+    high: int | None = None
+    rough: bool = False  # "about 100 words"
+    strict: bool = False  # of a term, in any form; of a format or a choice, with nothing else
+    per: str = ""  # the unit, each of which it holds for
+    nth: int = 0  # the paragraph that it holds for
+    lifts: bool = False  # it withdraws the instructions that it clashes with, and asks for nothing
+    standing: bool = False  # from now on, as against for this answer
+    addressed: bool = False  # it names the answer, so it is not about a file that a tool wrote
+    sure: bool = True  # False where it may be about something else: breaking it is only a warning
+    quote: str = ""
+    source: int | None = None  # None for a team rule
+    from_user: bool = False
+
+    @property
+    def bans(self) -> bool:
+        return self.high == 0
+
+    @property
+    def shapes(self) -> bool:
+        """Whether it sets the form of the whole answer."""
+        if self.kind == "count":
+            return self.subject in _LAYOUTS and self.low > 0
+        return self.kind in ("format", "only", "choice")
+
+    def replaces(self, old: "Rule") -> bool:
+        """Whether this later instruction takes the place of an earlier one."""
+        if self.kind == "all":
+            return old.from_user
+        if "unchecked" in (self.kind, old.kind):
+            return self.kind == old.kind and self.quote == old.quote
+        if self.kind == old.kind == "count":
+            return self._recounts(old)
+        if self.kind == old.kind and self.kind in ("term", "letter"):
+            return self.subject.casefold() == old.subject.casefold() or (self.lifts and not self.subject)
+        if self.kind == old.kind:
+            return True
+        if self.bans or self.lifts:
+            return False
+        if self.kind in ("format", "only", "choice"):  # these leave no room for a greeting or a list
+            return old.shapes or old.kind in ("opening", "ending") or old.low > 0 or old.subject == "markdown"
+        needs_room = self.shapes or (self.kind == "count" and self.subject in LENGTHS and self.low > 0)
+        return needs_room and old.shapes
+
+    def _recounts(self, old: "Rule") -> bool:
+        if self.per != old.per:
+            return False
+        if self.subject == old.subject:
+            return True
+        if self.subject in LENGTHS and old.subject in LENGTHS:
+            return self.lifts or self.low > 0 or old.low > 0 or not self.standing
+        if self.subject in LENGTHS:
+            return old.shapes and self.low > 0
+        if self.subject == "markdown":
+            return old.subject in _MARKUP and self.bans != old.bans
+        if old.subject == "markdown":
+            return self.subject in _MARKUP and self.bans != old.bans
+        if {self.subject, old.subject} <= {"bullets", "numbered", "lists", "items"}:
+            return not (self.bans and old.bans)
+        return self.shapes and (old.shapes or (old.subject in LENGTHS - {"words", "characters"}))
