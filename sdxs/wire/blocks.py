@@ -1,9 +1,9 @@
 """The pieces of a message's content: text, files, calls and results."""
 
-import json
+from typing import Any
 
 from sdxs.protocol.messages import Document, Message, ToolCall
-from sdxs.wire.values import Json, as_json, first, kind_of, mapping, objects, plain, word
+from sdxs.wire.values import Json, as_json, as_list, decoded, first, kind_of, mapping, objects, plain, word
 
 FILES = {
     "document",
@@ -22,7 +22,7 @@ def text_of(content: object) -> str:
     """The text of a string or of content blocks; any other value as JSON."""
     if content is None or isinstance(content, str):
         return content or ""
-    blocks = content if isinstance(content, list) else [content]
+    blocks: list[Any] = content if isinstance(content, list) else [content]
     if all(
         isinstance(b, dict) and kind_of(b) in ("text", "input_text", "output_text", *FILES) for b in blocks
     ):
@@ -34,10 +34,9 @@ def text_of(content: object) -> str:
 
 
 def blocks_of(value: object, what: str) -> list[Json]:
-    items = value if isinstance(value, list | tuple) else [] if value is None else [value]
     return [
         {"text": str(item)} if isinstance(item, str | int | float) else plain(item, what)
-        for item in items
+        for item in as_list(value)
         if item is not None
     ]
 
@@ -63,10 +62,7 @@ def read_call(call: Json) -> ToolCall:
     inner = {**call, **mapping(first(call, "function", "custom"))}
     arguments = first(inner, "arguments", "input", "args", "action", "queries", "code")
     if isinstance(arguments, str) and arguments.startswith('"{'):  # encoded twice
-        try:
-            arguments = json.loads(arguments)
-        except ValueError:
-            arguments = str(arguments)
+        arguments = decoded(arguments, times=1)
     return ToolCall(
         id=word(first(call, "call_id", "id", "toolCallId")) or "",
         name=word(first(inner, "name", "toolName")) or kind_of(call).removesuffix("_call"),

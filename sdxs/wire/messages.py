@@ -3,20 +3,33 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from sdxs import limits
 from sdxs.errors import InputError, TooLarge, explain
 from sdxs.protocol.messages import Document, Message, ToolCall
 from sdxs.wire.blocks import FILES, blocks_of, read_call, read_file, read_result, said, text_of
-from sdxs.wire.values import Json, as_json, count, first, kind_of, mapping, moment, objects, plain, word
+from sdxs.wire.values import (
+    Json,
+    as_json,
+    as_list,
+    count,
+    first,
+    kind_of,
+    mapping,
+    moment,
+    objects,
+    plain,
+    word,
+)
 
 ROLES = {
     name: role
     for role, names in {
         "system": "system developer",
         "user": "user human",
-        "assistant": "assistant ai gpt chatgpt bot model",
-        "tool": "tool function observation",
+        "assistant": "assistant ai gpt chatgpt bot model bard bing",
+        "tool": "tool function observation function_response",
         "sdxs": "sdxs",
     }.items()
     for name in names.split()
@@ -38,7 +51,9 @@ def read_message(raw: object) -> list[Message]:
             return _message(data)
         if "choices" in data or data.get("object") == "response":
             return read_response(data)
-        if isinstance(data.get("type"), str):
+        if kind_of(data) in ROLES:  # LangChain
+            return _message({**data, **mapping(data.get("data")), "role": data["type"]})
+        if kind_of(data):
             return _item(data)
     except ValidationError as error:
         raise InputError(explain(error)) from None
@@ -51,6 +66,8 @@ def read_messages(raws: Iterable[object]) -> list[Message]:
     """A history. Responses lists each call apart; here it joins the answer that made it."""
     messages: list[Message] = []
     for index, raw in enumerate(raws):
+        if index >= limits.SESSION_MESSAGES:
+            raise TooLarge(f"a session holds at most {limits.SESSION_MESSAGES:,} messages")
         try:
             data = plain(raw, "a message")
             parts = read_message(data)
@@ -180,9 +197,7 @@ def _message(data: Json) -> list[Message]:
     content = first(data, "content", "parts", "refusal", "text")
     if len(data) == 2 and isinstance(content, str):
         return [Message(role=role, text=content)]
-    blocks = [] if role == "tool" and isinstance(content, dict) else None
-    if blocks is None and role == "tool":
-        blocks = [block for block in objects(content) if kind_of(block).endswith(_RESULTS)]
+    blocks = [b for b in objects(content) if kind_of(b).endswith(_RESULTS)] if role == "tool" else []
     if role == "tool" and not blocks:
         failed = True if data.get("status") == "error" else data.get("is_error")
         result = {
@@ -193,9 +208,12 @@ def _message(data: Json) -> list[Message]:
         }
         return stamp([read_result(result)], time=details_of(data)["time"])
     blocks = blocks or blocks_of(content, "a content block")
-    blocks += [{**call, "type": "tool_call"} for call in blocks_of(data.get("tool_calls"), "a tool call")]
-    if legacy := mapping(data.get("function_call")):
-        blocks.append({**legacy, "type": "tool_call"})
+    calls = data.get("tool_calls") or mapping(data.get("additional_kwargs")).get("tool_calls")
+    if calls := calls or data.get("function_call"):
+        if not all(isinstance(call, dict | BaseModel) for call in as_list(calls)):
+            raise InputError("each tool call must be an object")
+        blocks = [block for block in blocks if kind_of(block) not in _CALLS]  # LangChain gives them twice
+        blocks += [{**call, "type": "tool_call"} for call in blocks_of(calls, "a tool call")]
     return stamp(_split(role, blocks, data), **details_of(data))
 
 
@@ -208,14 +226,14 @@ def _split(role: Any, blocks: list[Json], data: Json) -> list[Message]:
         Document(name=text_of(d.get("name")), text=text_of(d.get("text")))
         for d in objects(data.get("documents"))
     ]
+    glue = "" if any(block.get("citations") for block in blocks) else "\n"  # cited text comes in phrases
 
     def flush() -> None:
-        glue = "" if any("citations" in block and block["citations"] for block in blocks) else "\n"
         text, name = glue.join(texts), word(data.get("name"))
         messages.append(
             Message(role=role, text=text, name=name, tool_calls=tuple(calls), documents=tuple(files))
         )
-        texts.clear(), calls.clear(), files.clear()  # type: ignore[func-returns-value]
+        del texts[:], calls[:], files[:]
 
     for block in blocks:
         kind = kind_of(block)

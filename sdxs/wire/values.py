@@ -1,18 +1,24 @@
 """Values from files and requests that promise nothing about their types."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
 
 from sdxs.errors import InputError
+from sdxs.protocol.record import encodable
 
 Json = dict[str, Any]
 
 
 def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def objects(value: object) -> list[Json]:
@@ -22,7 +28,7 @@ def objects(value: object) -> list[Json]:
 def word(value: object) -> str | None:
     """An id or a name."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode() or None
+        return str(encodable(value)) or None
     return str(value) if type(value) is int and abs(value) < 10**40 else None
 
 
@@ -44,6 +50,15 @@ def moment(value: object) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
+
+
+def decoded(value: Any, times: int = 2) -> Any:
+    """What a string of JSON holds, even if it was encoded twice. Any other value is left as it is."""
+    for _ in range(times):
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)
+    return value
 
 
 def as_json(value: object) -> str:

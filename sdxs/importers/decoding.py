@@ -1,0 +1,37 @@
+"""Bytes to text, as a stream."""
+
+import codecs
+from collections.abc import Iterator
+
+from sdxs.importers.base import Unrecognised
+
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252", "koi8_r", "cp866"]
+
+
+def decode(chunks: Iterator[bytes]) -> Iterator[str]:
+    """The first chunk that is not plain ASCII settles the encoding."""
+    decoder = None
+    for chunk in chunks:
+        if decoder is None and (not chunk.isascii() or b"\0" in chunk):
+            decoder = codecs.getincrementaldecoder(_encoding(chunk))("replace")
+        yield decoder.decode(chunk) if decoder else chunk.decode()
+    if decoder:
+        yield decoder.decode(b"", final=True)
+
+
+def _encoding(sample: bytes) -> str:
+    """UTF-8 stays UTF-8 in spite of a damaged or cut character, which a detector would not allow."""
+    text = codecs.utf_8_decode(sample, "replace")[0]
+    foreign = len(text) - len(text.encode("ascii", "ignore"))
+    if (
+        text.count("\ufffd") * 2 <= foreign
+        and b"\0" not in sample[:64]
+        and not sample.startswith(b"\xff\xfe")
+    ):
+        return "utf_8_sig"
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample[: len(sample) // 2 * 2], cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise Unrecognised("it is not text in UTF-8, UTF-16 or a Windows encoding")
+    return match.encoding

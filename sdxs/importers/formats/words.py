@@ -1,0 +1,17 @@
+"""What people call speakers and columns, in each language."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+
+def folded(name: str) -> str:
+    return re.sub(r"[\s_\-:*\ufeff]", "", name).casefold()
+
+
+@cache
+def meanings(table: str) -> dict[str, str]:
+    """Each folded name in a table of `words.toml`, and what it stands for."""
+    words = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    return {folded(name): meaning for meaning, names in words[table].items() for name in names}

@@ -1,0 +1,156 @@
+"""One plain file to conversations: text, records, a format for each, and a problem for each failure."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import chain
+
+from sdxs import limits
+from sdxs.errors import InputError
+from sdxs.importers.base import BAD_RECORD, Log, Problem, Unrecognised, Whole, paired, within_limits
+from sdxs.importers.decoding import decode
+from sdxs.importers.formats import table, transcript
+from sdxs.importers.records import Entry, records
+from sdxs.importers.registry import detect
+from sdxs.importers.sources import Part
+from sdxs.importers.spool import Spool
+from sdxs.importers.traces.collection import Traces
+from sdxs.importers.traces.spans import Spans
+from sdxs.protocol.archive import Archive
+from sdxs.protocol.messages import Conversation
+from sdxs.wire.values import Json, objects
+
+_JSON = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[\]{"]|\Z))')
+_JSON_LINE = re.compile(r'^\{"', re.M)
+_ENVELOPES = ("data", "conversations", "chats", "sessions", "items", "traces", "spans", "observations")
+
+Item = Conversation | Problem
+
+
+class FileReader:
+    def __init__(self, part: Part, traces: Traces, progress: Callable[[float], None]) -> None:
+        self.part = part
+        self.traces = traces
+        self.progress = progress
+        self.recognised = False
+        self.logs: Spool[tuple[type[Log], str, int]] = Spool()
+        self.memory: dict[str, str] = {}
+        self.open_ended = False
+        self.strays: list[Problem] = []  # typed records that are a problem unless this is an agent's log
+
+    def __iter__(self) -> Iterator[Item]:
+        with closing(self.logs):
+            try:
+                yield from self._records()
+            except BAD_RECORD as error:
+                yield self._problem(None, error)
+            if not self.open_ended:
+                yield from self.strays
+            yield from self._gathered()
+
+    def _records(self) -> Iterator[Item]:
+        chunks = decode(self.part.chunks)
+        head = next((chunk for chunk in chunks), "").lstrip("\ufeff")
+        text = chain([head], chunks)
+        if _JSON.match(head):
+            entries = records(text)
+        elif not transcript.opens(head) and (layout := table.layout(head)):
+            entries = table.rows(text, layout)
+        elif transcript.matches(head):
+            self.recognised = True
+            yield _finished(transcript.read(text))
+            return
+        elif _JSON_LINE.search(head):
+            entries = records(text)
+        else:
+            raise Unrecognised(_why_not(head))
+        good = 0
+        for number, entry in enumerate(entries):
+            for item in self._entry(entry):
+                if item is None or isinstance(item, Conversation):
+                    good = number + 1
+                if item is not None:
+                    yield item
+            if number - good >= limits.BAD_RECORDS:
+                kind = InputError if self.recognised else Unrecognised
+                raise kind(f"left at line {entry.line}, after {limits.BAD_RECORDS:,} bad records in a row")
+            self.progress(self.part.share() / (2 if self.logs.groups else 1))
+
+    def _entry(self, entry: Entry) -> Iterator[Item | None]:
+        """None stands for a record that was read but completes no conversation."""
+        line, value, array = entry
+        if isinstance(value, InputError):
+            yield self._problem(line, value)
+            return
+        record = {"messages": value} if isinstance(value, list) and objects(value) else value
+        if not isinstance(record, dict):
+            yield self._problem(line, Unrecognised("the record is not a JSON object"))
+        elif format := detect(record, self.memory):
+            self.recognised = True
+            try:
+                if isinstance(format, Whole):
+                    conversation = _finished(format.read(record))
+                    yield conversation if conversation.messages or isinstance(conversation, Archive) else None
+                elif isinstance(format, Spans):
+                    yield None
+                    for error in self.traces.add(format.read(record), self.part.name):
+                        yield self._problem(line, error)
+                else:
+                    self.open_ended |= format.open_ended
+                    self.logs.add((format, format.session(record, self.memory), array), (line, record))
+                    yield None
+            except BAD_RECORD as error:
+                yield self._problem(line, error)
+        elif inner := next(filter(None, (objects(record.get(key)) for key in _ENVELOPES)), None):
+            for item in inner:
+                yield from self._entry(Entry(line, item, line))
+        elif "type" in record and self.open_ended:
+            yield None
+        elif "type" in record and len(self.strays) < limits.BAD_RECORDS:
+            self.strays.append(self._problem(line, _unknown(record)))
+        else:
+            yield self._problem(line, _unknown(record))
+
+    def _gathered(self) -> Iterator[Item]:
+        for number, key in enumerate(self.logs.groups, 1):
+            log, start = key[0](), None
+            for line, record in self.logs.values(key):
+                start = start or line
+                try:
+                    log.add(record)
+                except BAD_RECORD as error:
+                    yield self._problem(line, error)
+                if len(log.messages) > limits.SESSION_MESSAGES:
+                    break
+            try:
+                if (conversation := _finished(log.finish())).messages:
+                    yield conversation
+            except BAD_RECORD as error:
+                yield self._problem(start, error)
+            self.progress(0.5 + number / len(self.logs.groups) / 2)
+
+    def _problem(self, line: int | None, error: Exception) -> Problem:
+        return Problem.of(self.part.name, line, error)
+
+
+def _finished(conversation: Conversation) -> Conversation:
+    within_limits(conversation)
+    if isinstance(conversation, Archive):
+        return conversation
+    return conversation.model_copy(update={"messages": tuple(paired(conversation.messages))})
+
+
+def _unknown(record: Json) -> Unrecognised:
+    keys = ", ".join(repr(key[:30]) for key in list(record)[:6]) or "none"
+    return Unrecognised(f"the record is in no known format: it has no messages (its keys: {keys})")
+
+
+def _why_not(head: str) -> str:
+    if not head.strip():
+        return "it is empty"
+    if "\0" in head or head.startswith("%PDF"):
+        return "it is not a text file"
+    return (
+        "it is in no known format: not JSON, not a table whose header names a role and a text column, "
+        'and not a transcript whose lines begin with "User:" and "Assistant:"'
+    )
