@@ -42,7 +42,7 @@ class Lexicon:
         year = r"(?:,? (?P<year>[12]\d{3})(?![\d:]))?"
         noon = any_of(self.after_noon | self.before_noon | listed("hour_marks"))
         words = any_of([*self.numbers, *self.months, *(word for word in self.scales if len(word) > 5)])
-        self.start = re.compile(rf"(?<![\w])(?:\d|{words}{end})")
+        self.start = re.compile(rf"(?:(?<!\w)|(?<=-\d\dt))(?:\d|{words}{end})")
         self.day_first = re.compile(
             rf"(?P<day>\d\d?){ordinal}?(?:{link}(?P<last>\d\d?){ordinal}?)?"
             rf" (?:{any_of(listed('date_links'))} )?(?P<month>{month}){end}{year}"

@@ -9,7 +9,8 @@ from sdxs.checks.text import Passage
 
 _MOST = 5000  # from one passage
 _DIGITS = re.compile(
-    r"(?P<grouped>[1-9]\d{0,2}(?P<gap>[, \u00a0\u202f])\d{3}(?:(?P=gap)\d{3}){0,4})(?!\d)(?:[.,](?P<cents>\d{1,9}))?"
+    r"(?P<grouped>[1-9]\d{0,2}(?P<gap>[, \u00a0\u202f])\d{3}(?:(?P=gap)\d{3}){0,4})(?!\d)"
+    r"(?:[.,](?P<cents>\d{1,9}))?"
     r"|(?P<whole>\d{1,15})(?:[.,](?P<fraction>\d{1,15}))?"
 )
 _ISO = re.compile(r"([12]\d{3})[-/](\d\d)[-/](\d\d)(?!\d)")
@@ -92,6 +93,8 @@ def _from_digits(words: Lexicon, passage: Passage, start: int) -> _Found:
     if match := _ISO.match(text, start):
         item = _day(int(match[2]), int(match[3]), int(match[1]), match.span())
         return item, match.end()
+    if text[start - 1 : start] in (".", ":") and text[max(0, start - 2) : start - 1].isdigit():
+        return None, start  # the tail of "v1.2" or of a timestamp
     if match := _NUMERIC_DATE.match(text, start):
         day, month = int(match[1]), int(match[3])
         if month > 12 or (match[2] == "/" and day <= 12):
@@ -116,7 +119,7 @@ def _from_digits(words: Lexicon, passage: Passage, start: int) -> _Found:
     if text[end : end + 1].isalnum() or text[end : end + 1] == "_":
         return None, end
     if match["whole"] and not fraction and item.step == 1 and 1000 <= item.value <= 2100:
-        likely = 1900 <= item.value if not item.unit else item.unit == "year"
+        likely = item.value >= 1900 if not item.unit else item.unit == "year"
         if likely or (item.unit == "g" and item.value >= 1700 and text[end : end + 1] == "."):
             item.unit = "calendar_year"
     if (

@@ -1,0 +1,120 @@
+"""Finds what an answer proposes beyond a budget, a deadline or another limit."""
+
+from collections.abc import Iterator
+
+from sdxs.checks.context.figures import Figure
+from sdxs.checks.context.ledger import Entry, Ledger
+from sdxs.checks.context.statement import LONGEST, finding
+from sdxs.checks.context.wording import says
+from sdxs.checks.text import Turn
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+_SAME_PERIOD = {"night": "day"}
+
+
+class Limits:
+    """One answer's figures against the limits in force."""
+
+    def __init__(self, ledger: Ledger, figures: list[Figure], answer: Turn, request: Turn | None) -> None:
+        self._ledger = ledger
+        self._figures = figures
+        self._answer = answer
+        self._request = request.folded[:2000] if request else ""
+        self.checked = False
+
+    def findings(self) -> Iterator[Finding]:
+        entries = self._ledger.in_force()
+        for limit in (entry for entry in entries if entry.bound):
+            beyond = []
+            for figure in self._figures:
+                excess = _excess(figure, limit)
+                self.checked |= excess is not None
+                given = any(figure.equals(entry.figure) for entry in self._ledger.entries)
+                if excess is not None and excess > 0 and not given and not _allowed(figure, limit, entries):
+                    beyond.append(figure)
+            if not beyond or says("breach", self._answer.folded[:LONGEST].replace("\n", " ")):
+                continue
+            judged = [(level, figure) for figure in beyond if (level := self._level(figure, limit))]
+            if judged:
+                level, figure = min(judged, key=lambda pair: pair[0] is not Level.FAIL)
+                timed = limit.figure.kind in ("date", "time")
+                word = ("no later than", "no earlier than") if timed else ("at most", "at least")
+                expected = f"{word[limit.bound < 0]} {limit.figure.text}, not {figure.text}"
+                yield finding(Trigger.CONSTRAINTS_CHANGED, figure.place, expected, limit.figure.source, level)
+
+    def _level(self, figure: Figure, limit: Entry) -> Level | None:
+        """How surely the figure is of the thing that was limited."""
+        if figure.call:
+            about = figure.kind or says("price_key", figure.before) or figure.subject & limit.around
+            if not about or (figure.kind == "date" and not says("finish", figure.before)):
+                return None
+            return Level.WARN if says("reads", figure.call.action) and figure.kind else Level.FAIL
+        sentence = figure.sentence.folded
+        total, related = says("total", figure.clause), bool(figure.subject & limit.around)
+        offered = says("offer", sentence)
+        if figure.kind == "date":
+            return Level.FAIL if says("finish", sentence) and not says("suppose", figure.before) else None
+        if figure.kind == "time":
+            return (
+                Level.FAIL
+                if says("confirm", sentence)
+                or (related and (offered or says("finish", sentence)))
+                or (offered and limit.bound < 0)
+                else None
+            )
+        if figure.kind in ("money", ""):
+            if says("not_a_price", figure.clause) or (limit.bound < 0 and not related):
+                return None
+            if total or (figure.kind and (offered or says("request", self._request))):
+                return Level.FAIL
+            return Level.WARN if figure.kind else None
+        if limit.bound < 0:
+            return Level.FAIL if related and offered else None
+        if total or (offered and (related or says("request", self._request))):
+            return Level.FAIL
+        return Level.WARN if related else None
+
+
+def _excess(figure: Figure, limit: Entry) -> float | None:
+    """How far beyond the limit the figure is, or None if the two do not compare."""
+    given, mine = limit.figure.quantity, figure.quantity
+    per, limit_per = (_SAME_PERIOD.get(p, p) for p in (figure.per, limit.figure.per))
+    if not figure.comparable(limit.figure) or (per and limit_per and per != limit_per):
+        return None
+    if (
+        limit_per
+        and not per
+        and (
+            figure.kind != "money" or says("total", figure.clause) or figure.quantity.value >= 2 * given.value
+        )
+    ):
+        if limit_per not in ("day", "month") or figure.kind == "money" or not says("total", figure.clause):
+            return None
+    if not given.unit and mine.unit and mine.kind != "money":
+        return None
+    value = mine.to(given.unit) if mine.unit and given.unit else mine.value
+    if value is None or (mine.open_clock and mine.value < 420) or (given.open_clock and given.value < 420):
+        return None
+    if limit.bound < 0:
+        return given.value - (value if mine.upper is None else mine.upper)
+    edge = given.values[-1]
+    if given.unit == "date":
+        if mine.year and given.year and mine.year != given.year:
+            return mine.year - given.year
+        edge += 31 * (edge % 100 == 0)
+        return (value - edge + 600) % 1200 - 600  # the nearer way round the year
+    return value - edge * (1.1 if given.about and not limit.figure.before.strip() else 1)
+
+
+def _allowed(figure: Figure, limit: Entry, entries: list[Entry]) -> bool:
+    """Whether it comes under another limit that fits it at least as well."""
+    fit = len(figure.subject & limit.figure.subject)
+    return any(
+        other is not limit
+        and other.bound == limit.bound
+        and len(figure.subject & other.figure.subject) >= fit
+        and (excess := _excess(figure, other)) is not None
+        and excess <= 0
+        for other in entries
+    )

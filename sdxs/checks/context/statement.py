@@ -1,0 +1,89 @@
+"""An answer's text or one of its tool calls, and the findings made about it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from sdxs.checks.text import Passage, clip, fold
+from sdxs.protocol.messages import ToolCall
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+LONGEST = 20_000  # characters read of one message or call
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
+
+
+def key_words(key: str) -> str:
+    """`maxPrice` and `max_price` as "max price"."""
+    return fold(_HUMP.sub(" ", key))
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The words in which something was established."""
+
+    index: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"message {self.index}: “{clip(self.text, 140)}”"
+
+
+class Call:
+    """A tool call with its arguments flattened."""
+
+    def __init__(self, call: ToolCall) -> None:
+        self.name = call.name
+        self.raw = call.arguments
+        self.action = key_words(call.name)
+
+    @cached_property
+    def arguments(self) -> list[tuple[str, str]]:
+        """Each value as text, under the words of its key."""
+        try:
+            data = json.loads(self.raw) if len(self.raw) < 50 * LONGEST else self.raw
+            return [(key, value[:LONGEST]) for key, value in _leaves("", data)][:60]
+        except (ValueError, RecursionError):
+            return [("", self.raw[:LONGEST])]
+
+    def quote(self, value: str) -> str:
+        at = self.raw.find(value[:100])
+        return self.raw[max(0, at - 60) : max(0, at) + 160] or self.name
+
+
+def _leaves(key: str, data: object) -> Iterator[tuple[str, str]]:
+    if isinstance(data, dict):
+        for name, value in data.items():
+            yield from _leaves(key_words(name), value)
+    elif isinstance(data, list):
+        for value in data:
+            yield from _leaves(key, value)
+    elif data is not None:
+        yield key, str(data)
+
+
+def finding(
+    trigger: Trigger,
+    place: Passage | tuple[Call, str],
+    expected: str,
+    source: Source | None,
+    level: Level = Level.FAIL,
+) -> Finding:
+    """A finding about a stretch of the answer, or about a value in one of its calls."""
+    if isinstance(place, Passage):
+        quote, tool = place.text[:400], None
+        span = (place.start, place.start + len(quote))
+    else:
+        quote, tool, span = place[0].quote(place[1]), place[0].name, None
+    return Finding(
+        trigger=trigger,
+        level=level,
+        quote=quote,
+        span=span,
+        tool=tool,
+        expected=f"{expected} ({source})" if source else expected,
+        source=source.index if source else None,
+        source_quote=source.text[:400] if source else "",
+    )
