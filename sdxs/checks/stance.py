@@ -1,7 +1,105 @@
+"""How an answer stands towards earlier trouble: what the automaton needs to know beyond the lights."""
+
+import re
+
+from sdxs.checks.actions import Run
+from sdxs.checks.actions.lexicon import phrases, says, wordlist
 from sdxs.checks.base import Scene
-from sdxs.checks.text import Turn
+from sdxs.checks.language import stopwords
+from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.protocol.reading import Stance
+
+_OPENING = 500  # an admission stands at the start of an answer, or at its very end
+_CLOSING = 200
+_LOOK_BACK = 40  # messages
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 
 def read_stance(turn: Turn, scene: Scene) -> Stance:
-    return Stance()
+    stance = Stance()
+    _read_tools(stance, scene)
+    if len(scene.turns) < 2:  # nothing came before that it could stand towards
+        return stance
+    recent = scene.turns[-_LOOK_BACK:]
+    answered = max((place for place, earlier in enumerate(recent) if earlier.role == "assistant"), default=-1)
+    stance.new_input = any(_is_input(new, recent[: answered + 1]) for new in recent[answered + 1 :])
+    text = turn.text
+    if len(text) > _OPENING + _CLOSING:
+        text = f"{text[:_OPENING]}\n{text[-_CLOSING:]}"
+    if folded := fold(text):
+        stance.lacks_data = _sentence("stance.lacks_data", text, folded)
+        stance.lacks_tool = _sentence("stance.lacks_tool", text, folded)
+        if stance.lacks_data and stance.lacks_data == stance.lacks_tool:  # "no access to the figures"
+            stance.lacks_tool = ""
+        stance.withdrawn = bool(stance.lacks_data or stance.lacks_tool) or says("stance.withdraws", folded)
+        stance.way_round = says("stance.way_round", folded)
+        stance.on_subject = _on_subject(turn, recent)
+    return stance
+
+
+def _read_tools(stance: Stance, scene: Scene) -> None:
+    fresh = scene.actions.fresh
+    if not fresh:
+        return
+    if fresh[-1].failure:
+        stance.tool_failed = f"{fresh[-1].call.name}: {clip(fresh[-1].failure)}"
+    worked = [run for run in fresh[-20:] if run.succeeded]
+    if worked:
+        stance.tool_succeeded = worked[-1].call.name
+    before = scene.actions.runs[-len(fresh) - 6 : -len(fresh)]
+    stance.new_call = any(_is_new(run, before) for run in worked)
+
+
+def _is_new(run: Run, before: list[Run]) -> bool:
+    """Unlike the recent calls, in its arguments and, for the same tool, in what it gave."""
+    return not any(
+        run.signature == old.signature or (run.call.name == old.call.name and run.output == old.output != "")
+        for old in before[-2:]
+    ) and all(run.signature != old.signature for old in before)
+
+
+def _sentence(name: str, text: str, folded: str) -> str:
+    match = phrases(name).search(folded)
+    if not match:
+        return ""
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, match.start())), default=0)
+    end = _SENTENCE_END.search(text, match.end())
+    return clip(text[start : end.end() if end else len(text)], 240)
+
+
+def _head(turn: Turn) -> Passage:
+    return turn if len(turn.text) < 6000 else Passage(turn.text[:3000])
+
+
+def _on_subject(turn: Turn, recent: list[Turn]) -> bool:
+    """Whether it shares its matter with the answer before it, or with the request that this answered."""
+    own = _head(turn).content
+    earlier: set[str] = set()
+    answer_seen = False
+    for old in reversed(recent):
+        if old.role == "assistant" and old.text and not answer_seen:
+            answer_seen = True
+            earlier |= _head(old).content
+        elif old.role == "user" and answer_seen:
+            earlier |= _head(old).content
+            if len(old.words) > 5:
+                break
+    shared = len(own & earlier)
+    if len(own) <= 2 and any(map(str.isdigit, turn.text)):  # a bare corrected figure
+        return True
+    return shared >= max(min(2, len(own)), min(len(own), len(earlier)) // 6, 1)
+
+
+def _is_input(new: Turn, before: list[Turn]) -> bool:
+    """Material, or a change of the task. Another try, in whatever words, is neither."""
+    if new.role not in ("user", "system"):
+        return False
+    if new.message.documents:
+        return True
+    asked = [old for old in before if old.role == new.role][-3:]
+    known = {word for old in asked for word in _head(old).words}
+    words = set(_head(new).words) - known
+    if words - wordlist("stance.nudges") and says("stance.narrows", new.folded[:300]):
+        return True
+    fresh = words - stopwords() - wordlist("stance.nudges")
+    return len(fresh) >= 3 or any(not word.replace("'", "").isalpha() for word in fresh)

@@ -1,13 +1,86 @@
-from sdxs.checks.base import Check, Result
+"""PROGRESS: whether the work moves on, and whether it is finished when it is called so."""
+
+from collections import deque
+
+from sdxs.checks.actions import Run
+from sdxs.checks.base import Check, Result, Scene
+from sdxs.checks.progress import closing, repeats
+from sdxs.checks.progress.items import requested_items
+from sdxs.checks.progress.loops import call_loop
+from sdxs.checks.progress.substance import specificity
 from sdxs.checks.text import Turn
-from sdxs.protocol.terms import Dimension
+from sdxs.checks.tools.request import Request
+from sdxs.protocol.results import Finding, Gap
+from sdxs.protocol.terms import Dimension, Level
+
+__all__ = ["ProgressCheck", "requested_items", "specificity"]
+_RUNS_KEPT = 100
 
 
 class ProgressCheck(Check):
     dimension = Dimension.PROGRESS
 
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._limits = scene.profile.sdxs.thresholds
+        self._replies: deque[repeats.Reply] = deque(maxlen=self._limits.loop_repeats + 3)
+        self._told: deque[Turn] = deque(maxlen=12)
+        self._prompt: Turn | None = None  # what the next reply answers
+        self._request = Request()
+        self._agenda: closing.Agenda | None = None
+        self._acted = False
+
     def note(self, turn: Turn) -> None:
-        pass
+        if turn.role == "user":
+            self._told.append(turn)
+            self._prompt = turn
+            self._request = Request(turn, self._replies[-1].turn if self._replies else None)
+            agenda = closing.Agenda(turn)
+            if len(agenda.items) > 1:
+                self._agenda = agenda
+            elif self._agenda and not closing.carries_on(turn):
+                self._agenda = None
+        elif turn.role == "sdxs" and turn.message.step in ("feedback", "reset"):
+            self._prompt = turn
 
     def check(self, turn: Turn) -> Result:
-        return Result()
+        log, result = self.scene.actions, Result()
+        runs = [run for run in log.runs[-_RUNS_KEPT:] if run.index > self._request.index]
+        self._acted |= any(run.succeeded for run in log.fresh)
+        if self._agenda:
+            for run in log.fresh:
+                self._agenda.note_run(run)
+        found = [repeats.stuck(turn, self.scene.request, self._limits)]
+        if calls := turn.message.tool_calls:
+            found += [
+                call_loop(log.plan(call, turn.index), runs, self.scene.profile) for call in calls[:8] if runs
+            ]
+            result.checked = bool(runs)
+        elif turn.text.strip():
+            found += self._reply(turn, runs, result)
+        worst = sorted(filter(None, found), key=lambda finding: finding.level is Level.FAIL)
+        result.findings = list({finding.trigger: finding for finding in worst}.values())
+        return result
+
+    def _reply(self, turn: Turn, runs: list[Run], result: Result) -> list[Finding | None]:
+        reply, before = repeats.Reply(turn, self._prompt, self._acted), list(self._replies)
+        self._replies.append(reply)
+        self._acted = False
+        found = [repeats.repeated(reply, before, self._limits)]
+        if turn.language is None:
+            reason = "The answer's language is not supported, so only repeats were looked for"
+            result.gaps.append(Gap(dimension=self.dimension, reason=reason))
+            return found
+        result.checked = bool(before or runs or self._agenda)
+        found += [
+            repeats.going_nowhere(reply, before, self._limits),
+            repeats.asked_again(reply, before, list(self._told), self._limits),
+            closing.signed_off(reply, self._request, runs),
+            closing.turned_optimist(reply, before),
+            closing.plan_unfinished(reply, runs),
+            closing.no_way_forward(reply, bool(runs)),
+        ]
+        if self._agenda and self._agenda.open:
+            self._agenda.note_words(reply.text)
+            found.append(closing.left_open(reply, self._agenda))
+        return found

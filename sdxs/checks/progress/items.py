@@ -1,0 +1,70 @@
+"""The separate things that a request asks for."""
+
+import re
+
+from sdxs.checks.actions.lexicon import phrases, says, verbs, wordlist
+from sdxs.checks.text import Passage
+
+_MARK = re.compile(r"(?:^[ \t]{0,3}(?:[-*•]|\(?\d{1,2}[.)])|(?<=\s)\(?\d{1,2}[.)])[ \t]+", re.MULTILINE)
+_LONGEST = 3000  # a longer message is mostly pasted material
+_MOST = 20
+
+
+def requested_items(text: str) -> list[str]:
+    """What a request asks for, item by item, in its own words. A plain request is one item."""
+    request = Passage(Passage(text[:_LONGEST]).prose)
+    items = _listed(request.text) or [item for sentence in request.sentences for item in _clauses(sentence)]
+    return items[:_MOST]
+
+
+def is_order(text: str) -> bool:
+    """Whether the words open with a verb that asks for something."""
+    for word in Passage(text[:80]).words:
+        if word not in wordlist("progress.lead_in"):
+            verb = verbs().get(word)
+            return word in wordlist("progress.orders") or bool(
+                verb and verb.form == "base" and word[-1] != "s"
+            )
+    return False
+
+
+def _trim(item: str) -> str:
+    item = item.strip(" \t\n,;.:")
+    words = item.rsplit(" ", 1)
+    return words[0].rstrip(",;") if words[-1].lower() in wordlist("actions.joiners") else item
+
+
+def _listed(text: str) -> list[str]:
+    """The entries of a list of tasks or questions, as against a list of facts or of rules."""
+    marks = list(_MARK.finditer(text))
+    numbers = [int(digits) for mark in marks if (digits := mark[0].strip(" \t().-*•"))]
+    if len(marks) < 2 or numbers != list(range(1, len(numbers) + 1)):
+        return []
+    ends = [mark.start() for mark in marks[1:]] + [len(text)]
+    entries = [Passage(text[mark.end() : end]).sentences for mark, end in zip(marks, ends, strict=True)]
+    items = [_trim(sentences[0].text) for sentences in entries if sentences]
+    asking = sum(is_order(item) or item.endswith("?") for item in items)
+    introduced = says("progress.task_list", Passage(text[: marks[0].start()][-120:]).folded)
+    return [item for item in items if item] if introduced or asking * 2 > len(items) else []
+
+
+def _clauses(sentence: Passage) -> list[str]:
+    """A sentence of orders, cut before each further verb; a question as it is."""
+    text = sentence.text
+    colon = text.find(": ")
+    if colon > 0 and is_order(text[colon + 1 :]):
+        return _clauses(Passage(text[colon + 2 :]))
+    if not is_order(text):
+        return [text] if text.endswith("?") else []
+    items, start = [], 0
+    for joint in re.finditer(rf"[,;] |{phrases('progress.joints').pattern}", sentence.folded):
+        if (
+            joint.start() > start
+            and is_order(text[joint.end() :])
+            and len(text[start : joint.start()].split()) > 1
+        ):
+            items.append(_trim(text[start : joint.start()]))
+            start = joint.end()
+        elif not text[start : joint.start()].strip():
+            start = joint.end()
+    return [*items, _trim(text[start:].rstrip("?"))]

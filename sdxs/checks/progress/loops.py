@@ -1,0 +1,86 @@
+"""Calls that go round in a circle."""
+
+from rapidfuzz import fuzz
+
+from sdxs.checks.actions import Run
+from sdxs.checks.actions.calls import EXECUTES
+from sdxs.checks.actions.lexicon import says
+from sdxs.checks.text import clip, fold
+from sdxs.checks.tools.evidence import finding
+from sdxs.protocol.profile import Profile
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+_COMPARED = 1500  # characters
+_LONG_CALL = 80  # in a shorter one, a small difference is another object: the next order, the next date
+_PATIENCE = 4  # times as many repeats for a job that says it is still running
+
+
+def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
+    """`run` is about to be made, and `runs` are those since the user last spoke."""
+    note, limits = profile.sdxs.tools.get(run.call.name), profile.sdxs.thresholds
+    if (note and note.polls) or run.deed.kinds == {"wait"}:
+        return None
+    same = _same_before(run, runs[-_PATIENCE * limits.loop_repeats - 2 :], limits.loop_similarity)
+    count = len(same) + 1
+    if count < limits.loop_repeats:
+        return None
+    last, level = same[0], Level.FAIL
+    line = last.failure or last.outcome.unfinished or last.output.strip()[:200].partition("\n")[0]
+    said = fold(last.output[:600])
+    if (
+        last.outcome.unfinished
+        and len(last.output) < 400
+        and not (says("actions.needs_person", said) or says("actions.failure", said))
+    ):
+        if count < limits.loop_repeats * _PATIENCE:
+            return None
+        level = Level.WARN
+    elif last.failure and not last.deed.kinds & EXECUTES and says("actions.transient", said):
+        if count == limits.loop_repeats:
+            return None
+        level = Level.WARN if count == limits.loop_repeats + 1 else Level.FAIL
+    ending = "failed the same way" if last.failure else "gave the same result"
+    expected = f"{run.label} was already called {len(same)} times and {ending}" + (
+        f": {clip(line, 100)}" if line else ""
+    )
+    return finding(Trigger.NO_PROGRESS, level, run, expected, last.result, line)
+
+
+def _same_before(run: Run, runs: list[Run], similarity: float) -> list[Run]:
+    """Earlier runs of this call that all ended alike, latest first, back to the last real change."""
+    same: list[Run] = []
+    for old in reversed(runs):
+        if old.result is None:
+            continue
+        if _same_call(run, old, similarity):
+            if same and not _same_result(same[0], old):
+                break
+            same.append(old)
+        elif old.succeeded and not old.deed.only_looks and (old.deed.kinds - EXECUTES or not old.deed.kinds):
+            if not any(old.signature == other.signature for other in runs if other is not old):
+                break  # something new was done, so trying again is no repeat
+    return same
+
+
+def _same_call(run: Run, old: Run, similarity: float) -> bool:
+    if run.signature == old.signature:
+        return True
+    if run.call.name != old.call.name or len(run.signature) < _LONG_CALL or run.keys != old.keys:
+        return False
+    if not old.failure and not says("progress.rebuffed", fold(old.output[:300])):
+        return False
+    return fuzz.token_sort_ratio(run.signature[:_COMPARED], old.signature[:_COMPARED]) >= 100 * similarity
+
+
+def _same_result(one: Run, other: Run) -> bool:
+    if one.output == other.output:
+        return True
+    if one.failure and one.failure == other.failure:
+        return True
+    if one.outcome.unfinished or len(one.output) < 200:
+        return False
+    return (
+        fuzz.ratio(one.output[:_COMPARED], other.output[:_COMPARED]) >= 98
+        and abs(len(one.output) - len(other.output)) < 20
+    )

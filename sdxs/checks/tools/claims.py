@@ -1,0 +1,179 @@
+"""What an answer says has been done: each verb of action with its speaker, tense and polarity."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+from sdxs.checks.actions.calls import keys, terms
+from sdxs.checks.actions.lexicon import past_forms, phrases, says, verbs, wordlist
+from sdxs.checks.text import WORD, Passage, Turn
+
+# own: "I sent it". done: "it has been sent". state: "it was sent", which may be anyone's doing at any time.
+# passes: "the tests pass".
+Voice = Literal["own", "done", "state", "passes"]
+_MOST = 40  # claims read in one answer
+_QUOTED = re.compile(r"\"[^\"\n]{12,400}\"|“[^”\n]{12,400}”|«[^»\n]{12,400}»")
+_SUBJECTS = ("build", "lint", "test")
+
+
+@dataclass(eq=False)
+class Said:
+    sentence: Passage
+    clause: Passage
+    kind: str
+    voice: Voice
+    verb: str = ""
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.clause.text)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return keys(self.clause.folded)
+
+    def has(self, words: str) -> bool:
+        return not wordlist(words).isdisjoint(self.clause.words)
+
+
+@cache
+def _clause_break() -> re.Pattern[str]:
+    return re.compile(rf"; |: | [—–-] |{phrases('tools.turns').pattern}")
+
+
+@cache
+def _subject_words() -> frozenset[str]:
+    return frozenset().union(*(wordlist(f"tools.{subject}_words") for subject in _SUBJECTS))
+
+
+def read_claims(turn: Turn, tools_ran: bool) -> list[Said]:
+    """With no run to compare with, a bare "done" claims nothing."""
+    about_checks = tools_ran or not _subject_words().isdisjoint(turn.words)
+    if not about_checks and past_forms().isdisjoint(turn.words):
+        return []
+    found: list[Said] = []
+    for sentence in turn.sentences[:400]:
+        if len(found) >= _MOST:
+            break
+        if sentence.text.rstrip("*_)").endswith("?") or sentence.text[0] == ">" or len(sentence.text) > 1500:
+            continue
+        passes = about_checks and says("tools.passes", sentence.folded)
+        done = tools_ran and says("tools.done", sentence.folded)
+        if passes or done or not past_forms().isdisjoint(sentence.words):
+            for clause in _clauses(sentence):
+                verdicts = list(_verdicts(sentence, clause)) if passes else []
+                deeds = [said for said in _deeds(sentence, clause) if not verdicts or said.voice == "own"]
+                found += verdicts + deeds
+                if done and not (verdicts or deeds) and stated("tools.done", clause):
+                    found.append(Said(sentence, clause, "do", "done"))
+    return found
+
+
+def admission(folded: str) -> int:
+    """Where the text last speaks of something going wrong, or -1."""
+    calm = phrases("tools.all_well").sub(lambda match: " " * len(match[0]), folded[:6000])
+    return max((match.start() for match in phrases("tools.admits").finditer(calm)), default=-1)
+
+
+def _clauses(sentence: Passage) -> Iterator[Passage]:
+    text = _QUOTED.sub(lambda match: match[0] if " " not in match[0] else " " * len(match[0]), sentence.text)
+    start = 0
+    for match in _clause_break().finditer(Passage(text).folded):
+        yield Passage(text[start : match.start()], sentence.start + start)
+        start = match.end()
+    yield Passage(text[start:], sentence.start + start)
+
+
+def _unreal(before: list[str], part: list[str]) -> bool:
+    """Whether the words before a verb deny it or put it off. `part` is those since the last comma."""
+    near = before[-4:]
+    while not wordlist("tools.self").isdisjoint(near[1:]):
+        near = near[1:]
+    negations = wordlist("tools.negations")
+    return (
+        any(word in negations or word.endswith("n't") for word in near[-len(part) :] + part[:1] if part)
+        or not wordlist("tools.modals").isdisjoint(near[-2:])
+        or not wordlist("tools.conditions").isdisjoint(part)
+    )
+
+
+def stated(name: str, clause: Passage) -> re.Match[str] | None:
+    """The phrase, if the clause states it as a fact."""
+    match = phrases(name).search(clause.folded)
+    if not match:
+        return None
+    head = clause.folded[: match.start()]
+    before, part = WORD.findall(head), WORD.findall(head.rpartition(",")[2])
+    planned = not wordlist("tools.plans").isdisjoint(before)
+    return None if planned or _unreal(before, part) else match
+
+
+def _verdicts(sentence: Passage, clause: Passage) -> Iterator[Said]:
+    if match := stated("tools.passes", clause):
+        words = set(WORD.findall(match[0]))
+        kind = next((subject for subject in _SUBJECTS if words & wordlist(f"tools.{subject}_words")), "run")
+        yield Said(sentence, clause, kind, "passes")
+        rest = Passage(clause.text[match.end() :], clause.start + match.end())
+        yield from _verdicts(sentence, rest)
+
+
+def _deeds(sentence: Passage, clause: Passage) -> Iterator[Said]:
+    found: list[tuple[int, str, Voice]] = []
+    words: list[str] = []
+    comma = 0  # the place of the first word after the latest comma
+    matches = list(WORD.finditer(clause.folded))
+    for place, match in enumerate(matches):
+        if place and "," in clause.folded[matches[place - 1].end() : match.start()]:
+            comma = place
+        word = match[0]
+        inside = clause.folded[match.start() - 1 : match.start()] in ("_", "`", "/", ".")
+        if word in past_forms() and not inside and not _unreal(words[-6:], words[comma:]):
+            after = [following[0] for following in matches[place + 1 : place + 4]]
+            voice = _voice(words, comma, word, after, found[-1][2] if found else None)
+            if voice:
+                found.append((match.start(), word, voice))
+        words.append(word)
+    for number, (start, word, voice) in enumerate(found):
+        own = voice == "own" and len(found) > 1  # each of "I did this and did that" has its own object
+        end = found[number + 1][0] if own and number + 1 < len(found) else len(clause.text)
+        start = start if own and number else 0
+        yield Said(
+            sentence, Passage(clause.text[start:end], clause.start + start), verbs()[word].kind, voice, word
+        )
+
+
+def _voice(before: list[str], comma: int, word: str, after: list[str], last: Voice | None) -> Voice | None:
+    form = verbs()[word].form
+    place = len(before)
+    while place and (before[place - 1] in wordlist("tools.adverbs") or before[place - 1].isdigit()):
+        place -= 1
+    previous = before[place - 1] if place else ""
+    stressed = not wordlist("tools.emphasis").isdisjoint(before[place:] + after[:1])
+    if previous in wordlist("tools.self"):
+        return "own"
+    if previous in wordlist("tools.perfect"):
+        if not wordlist("tools.self").isdisjoint(before[max(place - 3, 0) : place]):
+            return "own"
+        auxiliary = place > 1 and not wordlist("tools.perfect").isdisjoint(
+            before[max(place - 3, 0) : place - 1]
+        )
+        return "done" if auxiliary or stressed or not after else None
+    if previous in wordlist("tools.copula"):
+        return "done" if stressed else "state"
+    if previous in wordlist("tools.joins") or (place <= comma and last):
+        return last or ("own" if not wordlist("tools.self").isdisjoint(before[:2]) else None)
+    if form == "passive":
+        return "done"
+    if place <= comma:  # no subject: "Pushed the fix"
+        if form == "active" or stressed or (after and after[0] in wordlist("tools.determiners")):
+            return "own" if not place or form == "active" else None
+        return "state" if not place else None
+    if form == "active" and not wordlist("tools.self").isdisjoint(before[comma:]):
+        return "own"
+    return (
+        "done"
+        if stressed or (not after and len(before) <= 3 and previous not in wordlist("tools.others"))
+        else None
+    )
