@@ -19,6 +19,10 @@ class TooLarge(InputError):
     """Input over one of the limits in `sdxs.limits`."""
 
 
+class InUse(InputError):
+    """Another process has the database file open."""
+
+
 class Unavailable(SdxsError):
     """The store cannot do the work just now; trying again later may succeed."""
 

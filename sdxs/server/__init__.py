@@ -1,0 +1,1 @@
+"""The HTTP side of the dashboard's process: access, API, OTLP, proxy and background work."""

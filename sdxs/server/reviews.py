@@ -1,0 +1,31 @@
+"""Runs the slower tiers on stored answers."""
+
+from contextlib import suppress
+
+from sdxs.chat.review import cascade, reviews
+from sdxs.checks.tiers import Cascade
+from sdxs.errors import NotFound
+from sdxs.store import Store
+
+_CLAIM_SECONDS = 120  # renewed after each answer
+
+
+class Reviews:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._cascade: Cascade | None = None
+
+    def step(self) -> bool:
+        store = self._store
+        jobs = store.jobs.claim("review", 1, _CLAIM_SECONDS)
+        for job in jobs:
+            live = store.live(job.session_id)
+            monitor = live.monitor
+            if not self._cascade or self._cascade.profile.version != monitor.profile.version:
+                self._cascade = cascade(monitor.profile)
+            with suppress(NotFound):  # deleted meanwhile
+                for found in reviews(monitor, self._cascade, job.body["from"], job.body["to"]):
+                    live.apply(*found)
+                    store.jobs.postpone(jobs, _CLAIM_SECONDS)
+            store.jobs.finish(jobs)
+        return bool(jobs)

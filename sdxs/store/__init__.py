@@ -1,0 +1,95 @@
+"""All SQL lives in this package. `Store` is the way in, for DuckDB and PostgreSQL alike."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from sdxs import settings
+from sdxs.errors import InputError
+from sdxs.protocol.messages import Conversation
+from sdxs.store import fragments, intake, sessions
+from sdxs.store.annotations import Annotations
+from sdxs.store.duck import Duck
+from sdxs.store.engine import Engine
+from sdxs.store.intake import Saved
+from sdxs.store.jobs import Jobs
+from sdxs.store.lists import Filter, Lists
+from sdxs.store.live import Live
+from sdxs.store.members import Members
+from sdxs.store.migrations import migrate
+from sdxs.store.options import Options
+from sdxs.store.overview import Overview
+from sdxs.store.profiles import Profiles
+from sdxs.store.sessions import Head, Session
+from sdxs.store.upkeep import Upkeep
+from sdxs.store.writer import Writer
+
+__all__ = ["Filter", "Head", "Saved", "Session", "Store", "connect"]
+
+
+def connect(location: str) -> Engine:
+    if not settings.is_postgres(location):
+        if "://" in location:
+            raise InputError(
+                f"a database is a file or a postgresql:// URL, not {location.partition(':')[0]}://"
+            )
+        return Duck(Path(location).expanduser().absolute())
+    try:
+        from sdxs.store.postgres import Postgres
+    except ImportError:
+        raise InputError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]'") from None
+    return Postgres(location)
+
+
+class Store:
+    """Safe to share between threads. Secrets are masked on every way in."""
+
+    def __init__(self, location: str | PathLike[str]) -> None:
+        self.engine = engine = connect(str(location))
+        try:
+            migrate(engine)
+            self.members = Members(engine)
+        except BaseException:
+            engine.close()
+            raise
+        self.profiles = Profiles(engine)
+        self.writer = Writer(engine, self.profiles)
+        self.annotations = Annotations(self.writer)
+        self.upkeep = Upkeep(self.writer)
+        self.lists = Lists(engine)
+        self.overview = Overview(engine)
+        self.options = Options(engine)
+        self.jobs = Jobs(engine)
+
+    def save(self, conversations: Iterable[Conversation]) -> list[Saved]:
+        """Assess and store. Saving the same again adds nothing."""
+        return list(self.saving(conversations))
+
+    def saving(self, conversations: Iterable[Conversation]) -> Iterator[Saved]:
+        """`save` for a long stream: it reads ahead by one batch, and reports each once it is committed."""
+        return intake.save(self.writer, conversations)
+
+    def live(self, id: str, **details: object) -> Live:
+        """`details` describe a new session: `source`, `label`, `title`, `parent_id`."""
+        return Live(self.writer, id, details)
+
+    def merge_fragments(self, arrived: Mapping[str, fragments.Fragments], build: fragments.Build) -> None:
+        fragments.merge(self.writer, arrived, build)
+
+    def head(self, id: str) -> Head:
+        with self.engine.read() as db:
+            return sessions.head(db, id)
+
+    def session(self, id: str) -> Session:
+        with self.engine.read() as db:
+            return sessions.load(db, [sessions.head(db, id)])[0]
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,218 @@
+"""Lists of sessions and incidents: filtered, ordered and paged in SQL."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from sdxs.errors import NotFound
+from sdxs.protocol.archive import Severity, Status
+from sdxs.protocol.record import Record, Time
+from sdxs.protocol.results import Outcome
+from sdxs.protocol.terms import Dimension, State, Trigger
+from sdxs.store import sessions
+from sdxs.store.engine import Engine
+from sdxs.store.sessions import Head, Session
+
+_Item = TypeVar("_Item")
+_Values = list[object]
+_WALK_MESSAGES = 5000
+
+INCIDENTS = """(
+    SELECT i.*, coalesce(t.status, 'open') AS status, t.assignee, t.verdict, t.severity,
+        coalesce(t.comments, 0) AS comments
+    FROM incidents i LEFT JOIN triage t ON t.id = i.id
+) AS i"""
+_ORDERS = {
+    "time": "time DESC, session_id, opened_at",
+    "rank": """CASE status WHEN 'open' THEN 0 WHEN 'acknowledged' THEN 1 ELSE 2 END,
+        CASE severity WHEN 'critical' THEN 0 WHEN 'high' THEN 1 WHEN 'low' THEN 3 ELSE 2 END,
+        CASE outcome WHEN 'safe_stop' THEN 0 WHEN 'open' THEN 1 WHEN 'left_behind' THEN 2 ELSE 3 END,
+        time DESC, session_id, opened_at""",
+}
+
+
+class Filter(Record):
+    """One set of filters for both lists and the export; its fields are the URL's parameters."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    session: str | None = None
+    search: str | None = Field(None, max_length=200)
+    state: State | None = None
+    annotated: bool | None = None
+    model: str | None = None
+    source: str | None = None
+    since: Time | None = None
+    until: Time | None = None
+    cause: Dimension | None = None
+    trigger: Trigger | None = None
+    tool: str | None = None
+    outcome: Outcome | None = None
+    status: Status | None = None
+    assignee: str | None = None
+    severity: Severity | None = None
+    verdict: Literal["confirmed", "false_alarm", "disputed", "none"] | None = None
+
+    def _equal(self, *names: str) -> list[tuple[str, _Values]]:
+        return [(f"{name} = ?", [value]) for name in names if (value := getattr(self, name))]
+
+    def _of_incident(self) -> list[tuple[str, _Values]]:
+        terms = self._equal("cause", "trigger", "tool", "outcome", "status", "assignee", "severity")
+        return terms + ([("coalesce(verdict, 'none') = ?", [self.verdict])] if self.verdict else [])
+
+    def _of_both(self, id: str, time: str) -> list[tuple[str, _Values]]:
+        terms = self._equal("model", "source")
+        for condition, value in (
+            (f"{id} =", self.session),
+            (f"{time} >=", self.since),
+            (f"{time} <", self.until),
+        ):
+            terms += [(f"{condition} ?", [value])] if value else []
+        if self.annotated is not None:
+            terms.append(
+                (f"{id} {'' if self.annotated else 'NOT'} IN (SELECT session_id FROM annotations)", [])
+            )
+        return terms
+
+    def incidents(self) -> tuple[str, _Values]:
+        """The condition on `INCIDENTS`. Superseded ones show only when asked for."""
+        terms = self._of_incident() + self._of_both("session_id", "time")
+        if not self.outcome:
+            terms.append(("outcome <> 'superseded'", []))
+        if self.state:
+            terms.append(("session_id IN (SELECT id FROM sessions WHERE state = ?)", [self.state]))
+        if self.search:
+            terms.append(("(regexp_matches(quote, ?) OR regexp_matches(expected, ?))", [self._pattern()] * 2))
+        return _all(terms)
+
+    def sessions(self) -> tuple[str, _Values]:
+        """The condition on `sessions`. A filter of incidents picks the sessions that have such a one."""
+        terms = self._equal("state") + self._of_both("id", "updated_at")
+        if of_incident := self._of_incident():
+            where, values = _all(of_incident)
+            terms.append((f"id IN (SELECT session_id FROM {INCIDENTS} WHERE {where})", values))
+        if self.search:
+            found = (
+                "SELECT session_id FROM messages WHERE regexp_matches(text, ?)"
+                " UNION ALL SELECT id FROM sessions WHERE id = ? OR regexp_matches(title, ?)"
+            )
+            terms.append((f"id IN ({found})", [self._pattern(), self.search.strip(), self._pattern()]))
+        return _all(terms)
+
+    def _pattern(self) -> str:
+        """The search as plain text in either case, whatever the database's locale."""
+        return "".join(
+            f"[{c.lower()}{c.upper()}]"
+            if len(c.lower() + c.upper()) == 2 and c.lower() != c.upper()
+            else re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", c)
+            for c in (self.search or "").strip()
+        )
+
+
+def _all(terms: list[tuple[str, _Values]]) -> tuple[str, _Values]:
+    return " AND ".join(sql for sql, _ in terms) or "TRUE", [v for _, values in terms for v in values]
+
+
+class IncidentRow(Record):
+    id: str
+    session_id: str
+    opened_at: int
+    time: Time
+    cause: Dimension
+    trigger: Trigger
+    tool: str | None
+    model: str | None
+    source: str
+    quote: str
+    expected: str
+    outcome: Outcome
+    cycles: int
+    repeats: int
+    status: Status
+    assignee: str | None
+    verdict: Literal["confirmed", "false_alarm", "disputed"] | None
+    severity: Severity | None
+    comments: int
+    title: str = ""  # of its session
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Page(Generic[_Item]):
+    items: list[_Item]
+    total: int
+
+
+_COLUMNS = ", ".join(name for name in IncidentRow.__annotations__ if name not in ("title", "label"))
+
+
+class Lists:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def sessions(self, filter: Filter, limit: int = 50, offset: int = 0) -> Page[Head]:
+        """Latest first."""
+        where, values = filter.sessions()
+        sql = f"""SELECT id, count(*) OVER () AS total FROM sessions WHERE {where}
+            ORDER BY updated_at DESC, id LIMIT ? OFFSET ?"""
+        with self._engine.read() as db:
+            rows = db.query(sql, *values, limit, offset)
+            heads = sessions.heads(db, [row["id"] for row in rows])
+        return Page([heads[row["id"]] for row in rows], rows[0]["total"] if rows else 0)
+
+    def incidents(
+        self, filter: Filter, limit: int = 50, offset: int = 0, order: Literal["rank", "time"] = "rank"
+    ) -> Page[IncidentRow]:
+        """By rank: untouched before handled, then by severity, those that need a person, the latest."""
+        return self._incidents(*filter.incidents(), limit, offset, order)
+
+    def incident(self, id: str) -> IncidentRow:
+        for row in self._incidents("id = ?", [id], 1, 0, "time").items:
+            return row
+        raise NotFound(f"there is no incident {id[:100]!r}")
+
+    def _incidents(
+        self, where: str, values: _Values, limit: int, offset: int, order: str
+    ) -> Page[IncidentRow]:
+        sql = f"SELECT {_COLUMNS} FROM {INCIDENTS} WHERE {where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
+        with self._engine.read() as db:
+            rows = db.query(sql, *values, limit, offset)
+            total = db.value(f"SELECT count(*) FROM {INCIDENTS} WHERE {where}", *values)
+            about = db.among(
+                "SELECT id, title, label FROM sessions WHERE id IN ?", {r["session_id"] for r in rows}
+            )
+        named = {row["id"]: row for row in about}
+        return Page([IncidentRow(**named[row["session_id"]] | row) for row in rows], total)
+
+    def ids(self, filter: Filter, of: Literal["sessions", "incidents"] = "sessions") -> list[tuple[str, int]]:
+        """The id and length of each session in the list of that name, in the order of their storing."""
+        where, values = filter.sessions() if of == "sessions" else filter.incidents()
+        if of == "incidents":
+            where = f"id IN (SELECT session_id FROM {INCIDENTS} WHERE {where})"
+        with self._engine.read() as db:
+            rows = db.query(
+                f"SELECT id, messages FROM sessions WHERE {where} ORDER BY stored_at, id", *values
+            )
+        return [(row["id"], row["messages"]) for row in rows]
+
+    def incident_ids(self, filter: Filter) -> set[str]:
+        where, values = filter.incidents()
+        with self._engine.read() as db:
+            return {row["id"] for row in db.query(f"SELECT id FROM {INCIDENTS} WHERE {where}", *values)}
+
+    def walk(self, ids: list[tuple[str, int]]) -> Iterator[list[Session]]:
+        """Whole sessions, a few at a time, with no transaction left open in between."""
+        batch: list[str] = []
+        size = 0
+        for number, (id, messages) in enumerate(ids, 1):
+            batch.append(id)
+            size += messages + 5
+            if size >= _WALK_MESSAGES or number == len(ids):
+                with self._engine.read() as db:
+                    heads = sessions.heads(db, batch)
+                    loaded = sessions.load(db, [heads[id] for id in batch if id in heads])
+                yield loaded
+                batch, size = [], 0

@@ -1,0 +1,58 @@
+"""Every version of the profile that was ever saved, and which one is active."""
+
+from sdxs.errors import NotFound
+from sdxs.protocol.profile import DEFAULT, Profile
+from sdxs.protocol.record import Record, Time
+from sdxs.store.engine import Db, Engine, now
+
+
+class Version(Record):
+    version: str
+    author: str
+    note: str
+    saved_at: Time
+    activated_at: Time | None
+
+
+class Profiles:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._known = {DEFAULT.version: DEFAULT}  # a version's content never changes
+
+    def active(self) -> Profile:
+        """The one that new sessions get. A stored session keeps its own until it is checked again."""
+        with self._engine.read() as db:
+            return self.at(db, self.active_version(db))
+
+    def get(self, version: str) -> Profile:
+        with self._engine.read() as db:
+            return self.at(db, version)
+
+    def versions(self) -> list[Version]:
+        """Newest first."""
+        sql = "SELECT version, author, note, saved_at, activated_at FROM profiles ORDER BY saved_at DESC"
+        with self._engine.read() as db:
+            return [Version(**row) for row in db.query(sql)]
+
+    def save(self, profile: Profile, author: str, note: str = "", *, activate: bool = False) -> None:
+        """Keep a version. Activating an older one is a rollback."""
+        with self._engine.write("profiles") as db:
+            for one, by, why in ((DEFAULT, "SDX-S", "Built in"), (profile, author, note)):
+                if not db.query("SELECT 1 FROM profiles WHERE version = ?", one.version):
+                    row = {"version": one.version, "author": by, "note": why, "saved_at": now()}
+                    db.insert("profiles", [row | {"body": one.compact()}])
+            if activate:
+                db.query("UPDATE profiles SET activated_at = ? WHERE version = ?", now(), profile.version)
+
+    @staticmethod
+    def active_version(db: Db) -> str:
+        sql = "SELECT version FROM profiles WHERE activated_at IS NOT NULL ORDER BY activated_at DESC LIMIT 1"
+        return db.value(sql) or DEFAULT.version
+
+    def at(self, db: Db, version: str) -> Profile:
+        if version not in self._known:
+            body = db.value("SELECT body FROM profiles WHERE version = ?", version)
+            if body is None:
+                raise NotFound(f"there is no profile version {version[:100]!r}")
+            self._known[version] = Profile.parse(body)
+        return self._known[version]

@@ -1,0 +1,93 @@
+"""Deleting, backing up and moving."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+
+from sdxs.errors import InputError
+from sdxs.store.duck import Duck
+from sdxs.store.engine import Db, Engine, now
+from sdxs.store.migrations import BY_SESSION, TABLES, migrate
+from sdxs.store.writer import Writer
+
+_AT_ONCE = 2000
+_OLD = "updated_at < ? AND id NOT IN (SELECT session_id FROM annotations)"
+
+
+def _delete(db: Db, ids: list[str]) -> None:
+    for table in BY_SESSION:
+        db.among(f"DELETE FROM {table} WHERE session_id IN ?", ids)
+    db.among("DELETE FROM sessions WHERE id IN ?", ids)
+
+
+def _copy(source: Engine, target: Engine) -> None:
+    with source.read() as old, target.write("migrations") as new:
+        if any(new.query(f"SELECT 1 FROM {table} LIMIT 1") for table in TABLES):
+            raise InputError(f"{target.name} already holds data; give an empty database")
+        for table in TABLES:
+            for rows in old.scan(table, _AT_ONCE):
+                new.insert(table, rows)
+
+
+class Upkeep:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._engine = writer.engine
+
+    def delete(self, ids: Iterable[str]) -> int:
+        """Delete sessions with all that belongs to them. Gives how many there were."""
+        ids = list(ids)
+        with self._engine.write(*ids) as db:
+            found = db.among("SELECT id FROM sessions WHERE id IN ?", ids)
+            _delete(db, ids)
+        self._writer.forget(ids)
+        return len(found)
+
+    def examples(self) -> list[str]:
+        with self._engine.read() as db:
+            return [row["id"] for row in db.query("SELECT id FROM sessions WHERE example")]
+
+    def count_older(self, days: float) -> int:
+        with self._engine.read() as db:
+            return int(db.value(f"SELECT count(*) FROM sessions WHERE {_OLD}", now() - timedelta(days)))
+
+    def delete_older(self, days: float) -> int:
+        """Delete the sessions whose last message is older than this, except the annotated."""
+        before, deleted = now() - timedelta(days), 0
+        while True:
+            with self._engine.write() as db:
+                old = f"SELECT id FROM sessions WHERE {_OLD} ORDER BY stored_at, id LIMIT {_AT_ONCE}"
+                locked = {row["id"] for row in db.query(old, before)}
+                db.lock(locked)
+                ids = [row["id"] for row in db.query(old, before) if row["id"] in locked]
+                _delete(db, ids)
+            self._writer.forget(ids)
+            deleted += len(ids)
+            if not locked:
+                return deleted
+
+    def compact(self) -> None:
+        self._engine.compact()
+
+    def backup(self, path: Path) -> None:
+        """A DuckDB file, from either engine."""
+        if path.exists():
+            raise InputError(f"{path} already exists; a backup overwrites nothing")
+        if not path.parent.is_dir():
+            raise InputError(f"there is no folder {path.parent}")
+        if isinstance(self._engine, Duck):
+            return self._engine.copy_to(path)
+        partial = path.with_name(path.name + ".partial")
+        partial.unlink(missing_ok=True)
+        target = Duck(partial)
+        try:
+            self.copy_into(target)
+        finally:
+            target.close()
+        partial.replace(path)
+        return None
+
+    def copy_into(self, target: Engine) -> None:
+        """Everything, as of one moment, into an empty database: all or nothing."""
+        migrate(target)
+        _copy(self._engine, target)
