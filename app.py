@@ -1,39 +1,45 @@
-"""The dashboard: `streamlit run app.py`."""
-
-from pathlib import Path
+"""The dashboard, its API and its ways in, on one port: `streamlit run app.py`."""
 
 import streamlit as st
 
+from sdxs.server.app import lifespan, middleware, routes
+from sdxs.ui import visit
 from sdxs.ui.render import STATIC
 
-# file, title, icon; a page with no icon is reached by links alone
-PAGES = (
-    ("overview", "Overview", "monitoring"),
-    ("incidents", "Incidents", "report"),
-    ("incident", "Incident", None),
-    ("sessions", "Sessions", "forum"),
-    ("replay", "Replay", None),
-    ("playground", "Playground", "science"),
-    ("data", "Data", "swap_vert"),
-    ("profile", "Profile", "tune"),
-    ("team", "Team", "group"),
-)
+# Each page's title and icon. One with no icon is reached by links alone.
+PAGES = {
+    "Overview": "monitoring",
+    "Incidents": "report",
+    "Incident": None,
+    "Sessions": "forum",
+    "Replay": None,
+    "Playground": "science",
+    "Data": "swap_vert",
+    "Profile": "tune",
+    "Team": "group",
+}
 
 
 def main() -> None:
+    from sdxs.settings import APP_FOLDER
+
     st.set_page_config(page_icon=str(STATIC / "icon.svg"), layout="wide")
     st.logo(str(STATIC / "logo.svg"))
     pages = [
         st.Page(
-            f"pages/{name}.py",
+            f"pages/{title.lower()}.py",
             title=title,
-            icon=f":material/{icon}:" if icon else None,
+            icon=icon and f":material/{icon}:",
             visibility="visible" if icon else "hidden",
         )
-        for name, title, icon in PAGES
-        if (Path(__file__).parent / "pages" / f"{name}.py").exists()
+        for title, icon in PAGES.items()
+        if title != "Team" or visit.member().can("admin")
+        if (APP_FOLDER / "pages" / f"{title.lower()}.py").exists()
     ]
-    st.navigation(pages, position="top").run()
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} · SDX-S")
+    with visit.explaining():
+        page.run()
 
 
-app = st.App(main)
+app = st.App(main, routes=routes(), middleware=middleware(), lifespan=lifespan)
