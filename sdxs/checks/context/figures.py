@@ -4,14 +4,18 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
-from sdxs.checks.context.statement import LONGEST, Call, Source
-from sdxs.checks.context.wording import cue, says, terms, weekdays
+from sdxs.checks.context.statement import LONGEST, Call, Source, key_words
+from sdxs.checks.context.wording import counted, cue, ends_with, says, topics
 from sdxs.checks.quantities import Quantity, quantities
 from sdxs.checks.quantities.lexicon import lexicon
 from sdxs.checks.text import Passage, Turn
 
 CALENDAR = ("date", "time", "weekday", "ordinal", "calendar_year")
+_SETTING = re.compile(
+    r"""^[ \t"']{0,16}(\w{3,40})["']? ?[:=] ?(\d{1,12}(?:\.\d{1,9})?)[,;]?$""", re.MULTILINE
+)
 _MOST = 80  # from one message
 _REACH = 120  # characters on either side of a number in which its subject may stand
 
@@ -28,6 +32,7 @@ class Figure:
     head: str  # the word of the subject that stands nearest
     per: str = ""  # "night" in "$90 a night"
     call: Call | None = None
+    setting: bool = False  # a line of code or configuration
 
     @property
     def kind(self) -> str:
@@ -58,6 +63,10 @@ class Figure:
         return self.quantity.same(other.quantity)
 
 
+def _is_age(before: str, after: str) -> bool:
+    return says("age", f"{before[-20:]} {after[:10]}") or ends_with("role", before, len(before), gap=1)
+
+
 @cache
 def _boundary() -> re.Pattern[str]:
     return re.compile(rf"[,;](?=\s)|[()]|{cue('clause_link').pattern}")
@@ -69,7 +78,7 @@ def _per() -> re.Pattern[str]:
 
 
 def with_weekdays(passage: Passage) -> list[Quantity]:
-    names, days = weekdays()
+    names, days = counted("weekdays")
     found = [
         Quantity(days[match[0]], "weekday", (passage.start + match.start(), passage.start + match.end()))
         for match in names.finditer(passage.folded, 0, LONGEST)
@@ -80,6 +89,12 @@ def with_weekdays(passage: Passage) -> list[Quantity]:
 def read_figures(turn: Turn) -> list[Figure]:
     """The figures of a message's prose."""
     found = [item for item in with_weekdays(turn)[:_MOST] if item.span[0] < LONGEST]
+    names, times = counted("frequencies")
+    for match in names.finditer(turn.folded, 0, LONGEST):
+        span = match.start(), match.start() + match[0].rindex(" ")
+        found = [item for item in found if item.span[0] != span[0]] + [
+            Quantity(times[match[0]] + 1, "times", span)
+        ]
     if not found:
         return []
     starts = [sentence.start for sentence in turn.sentences]
@@ -104,15 +119,23 @@ def _bind(turn: Turn, sentence: Passage, items: list[Quantity]) -> list[Figure]:
         after, *later = _boundary().split(text[end:right])
         rate = _per().match(text, end)
         per = lexicon().units.get(rate[1], "person" if says("people", rate[1]) else "") if rate else ""
-        leading, trailing = terms(before)[-4:], terms(after[len(rate[0]) :] if rate and per else after)[:3]
+        leading, trailing = topics(before)[-4:], topics(after[len(rate[0]) :] if rate and per else after)[:3]
         if leading and not later and any(begin == right for begin, _ in kin):
             trailing = trailing[: bool(item.noun)]  # the rest is the next number's label
         if not leading and not trailing and earlier:
-            leading = terms(earlier[-1])[-4:]
-        head = item.noun if item.noun in trailing else leading[-1] if leading else "".join(trailing[:1])
-        if not item.unit and cue("people").match(after.lstrip()):
+            leading = topics(earlier[-1])[-4:]
+        if not item.unit and (ends_with("numbered", text, start) or text[start - 1 : start] in ("#", "№")):
+            continue
+        counts = item.noun[:5] in trailing or (trailing and cue("of").match(after.lstrip()))
+        head = trailing[0] if counts or (trailing and not leading) else "".join(leading[-1:])
+        if (item.unit == "year" or (not item.unit and not item.noun and item.value < 100)) and _is_age(
+            before, after
+        ):
+            item, leading, head = replace(item, unit="year", noun=""), [*leading, "age"], "age"
+        party = not item.noun and ends_with("party", text, start)
+        if not item.unit and (party or cue("people").match(after.lstrip())):
             item = replace(item, unit="person")
-        elif item.noun and item.noun not in trailing:
+        elif item.noun and item.noun[:5] not in trailing:
             item = replace(item, noun="")
         subject = frozenset(leading + trailing + ["person"] * (item.unit == "person"))
         written = turn.text[item.span[0] : item.span[1]]
@@ -120,25 +143,51 @@ def _bind(turn: Turn, sentence: Passage, items: list[Quantity]) -> list[Figure]:
     return figures
 
 
+def code_figures(turn: Turn) -> list[Figure]:
+    """The settings in a message's fenced code."""
+    if turn.prose is turn.text:
+        return []
+    found = _settings(turn.index, turn.text[:LONGEST], None)
+    return [figure for figure in found if turn.prose[figure.quantity.span[0]] == " "]
+
+
+def _settings(index: int, text: str, call: Call | None) -> list[Figure]:
+    """Lines such as `timeout: 30` and `MAX_RETRIES = 5`."""
+    figures = []
+    for match in islice(_SETTING.finditer(text), 30):
+        key, line = key_words(match[1]), Passage(match[0], match.start())
+        if subject := topics(key):
+            item = Quantity(float(match[2]), "", match.span(2), step=0.001)
+            figure = Figure(item, match[2], index, line, key, "", frozenset(subject), subject[-1], call=call)
+            figures.append(replace(figure, setting=True))
+    return figures
+
+
 def argument_figures(index: int, call: Call) -> list[Figure]:
     """The arguments that are a number, a date or a time and little else, each under its key."""
     figures = []
     for key, value in call.arguments:
-        if len(value) > 32:
+        if not says("old_text", key):
+            figures += _settings(index, value, call)
+        if len(value) > 32 or ends_with("numbered", key, len(key)):
             continue
         passage = Passage(value)
         found = with_weekdays(passage)
         if not found or found[0].span[0] > 0 or (len(found) > 1 and found[0].unit not in CALENDAR):
             continue
         unit = "person" if says("people", key) or lexicon().units.get(key) == "person" else ""
-        named = [lexicon().units[word] for word in key.split() if len(word) > 1 and word in lexicon().units]
-        subject = terms(key) + ["person"] * bool(unit)
+        measure, *rate = cue("per").split(key)
+        named = [
+            lexicon().units[word] for word in measure.split() if len(word) > 1 and word in lexicon().units
+        ]
+        per = lexicon().units.get(rate[-1].strip(), "") if rate else ""
+        subject = topics(key) + ["person"] * bool(unit)
         for item in found[:2]:
-            if item.unit in ("", "calendar_year") and "calendar_year" not in named:
+            if item.unit in ("", "calendar_year") and named != ["year"]:
                 item = replace(item, unit=unit or "".join(named[-1:]))
             written = value[item.span[0] : item.span[1]]
             head = "".join(subject[-1:])
             figures.append(
-                Figure(item, written, index, passage, key, "", frozenset(subject), head, call=call)
+                Figure(item, written, index, passage, key, "", frozenset(subject), head, per, call)
             )
     return figures

@@ -4,11 +4,11 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 from sdxs.checks.context.figures import CALENDAR, Figure, read_figures, with_weekdays
-from sdxs.checks.context.wording import cue, ends_with, says, terms
+from sdxs.checks.context.statement import DOCUMENT
+from sdxs.checks.context.wording import cue, ends_with, says, topics
 from sdxs.checks.quantities import Quantity
 from sdxs.checks.text import Passage, Turn
 
-DOCUMENT = 1200  # a user's message longer than this is mostly pasted material
 _SIZE = 120
 
 
@@ -35,7 +35,8 @@ class Ledger:
         self.entries: deque[Entry] = deque(maxlen=_SIZE)
         self.said: deque[Figure] = deque(maxlen=_SIZE // 2)  # by the assistant
         self.material: deque[Passage] = deque(maxlen=24)  # tool results and documents, read on demand
-        self.change_asked = False  # by the user's latest message
+        self.change_asked = self.asked_again = False  # by the user's latest message
+        self.policy = -1  # the system prompt
         self.latest = self.changed_at = -1  # the user's latest message, and the latest to ask for a change
 
     def in_force(self) -> list[Entry]:
@@ -53,23 +54,26 @@ class Ledger:
         pasted = len(turn.text) > DOCUMENT or turn.role == "system"
         if pasted or turn.prose is not turn.text:
             self.material.append(turn)
+        if turn.role == "system":
+            self.policy = turn.index
         opening = turn.folded[:DOCUMENT]
         self.change_asked = turn.role == "user" and says("ask_change", opening)
-        self.latest = turn.index
+        self.latest, self.asked_again = turn.index, says("again", opening)
         if self.change_asked or says("amend", opening):
             self.changed_at = turn.index
         earlier = [entry for entry in self.entries if not entry.replaced_by]
         if self.change_asked and earlier:
             for sentence in turn.sentences[:12]:
                 if says("ask_change", sentence.folded) and not with_weekdays(sentence):
-                    named = set(terms(sentence.folded))
+                    named = set(topics(sentence.folded))
                     for entry in earlier:
                         entry.loose |= bool(entry.figure.subject & named) and not entry.bound
         figures = read_figures(turn)
         if pasted and len(figures) > 40:
             figures = figures[:40]
+        puzzle = len(figures) > 1 and says("puzzle", opening)
         amends = bool(earlier) and not pasted and says("amend", opening)
-        asked = frozenset(terms(question)) if figures and len(turn.text) < 80 else frozenset()
+        asked = frozenset(topics(question)) if figures and len(turn.text) < 80 else frozenset()
         former = [f for f in figures if earlier and len(figures) > 1 and _is_former(f, figures)]
         for figure in figures:
             if figure in former or (not figure.kind and cue("form").match(figure.after.lstrip(" -"))):
@@ -80,7 +84,12 @@ class Ledger:
                 olds.append(replace(moved, upper=None))  # "from 12 to 14"
                 figure.quantity = replace(moved, value=moved.upper, upper=None)
             entry = self._enter(figure, asked, turn)
-            if not pasted and not says("suppose", figure.before):
+            entry.firm &= not (puzzle and figure.kind in ("", "person"))
+            if says("increment", f"{figure.before[-12:]} {figure.after[:24]}") and not entry.bound:
+                for other in earlier:
+                    other.loose |= other.figure.comparable(figure) and not other.bound
+                entry.firm = False
+            elif not pasted and not says("suppose", figure.before):
                 _replace(entry, earlier, olds, amends)
             self.entries.append(entry)
 
@@ -92,7 +101,7 @@ class Ledger:
         firm = not pasted and (personal or not sentence.endswith("?")) and not says("suppose", figure.before)
         if not figure.subject and len(asked) <= 4:
             figure.subject = asked
-        entry = Entry(figure, frozenset(terms(sentence)) | asked, firm, pasted)
+        entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, pasted)
         if (not pasted or personal or turn.role == "system") and not says("suppose", figure.before):
             entry.bound = _bound(figure, asked)
         return entry
@@ -109,6 +118,9 @@ def _is_former(figure: Figure, figures: list[Figure]) -> bool:
 
 def _bound(figure: Figure, asked: frozenset[str]) -> int:
     before, after = figure.before, figure.after[:24].lstrip()
+    if says("denial", before) and not ends_with("at_most", before, len(before)):  # "never before 10"
+        if ends_with("below", before, len(before)) or ends_with("above", before, len(before)):
+            return 1 if ends_with("above", before, len(before)) else -1
     if ends_with("at_least", before, len(before), gap=2) or cue("at_least").match(after):
         return -1
     if ends_with("at_most", before, len(before), gap=3) or cue("ceiling_after").match(after):
@@ -132,15 +144,20 @@ def _replace(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: b
             for e in rivals
             if (new.subject and e.figure.subject == new.subject and entry.firm)
             or (amends and new.subject & e.figure.subject)
-            or (entry.bound and entry.bound == e.bound and new.per == e.figure.per)
+            or (
+                entry.bound
+                and entry.bound == e.bound
+                and new.per == e.figure.per
+                and (amends or not new.subject)
+            )
         ]
         best = max((len(e.figure.subject & new.subject) for e in retired), default=0)
         retired = [e for e in retired if len(e.figure.subject & new.subject) == best]
     if not retired and amends:
         named = [e for e in rivals if e.figure.subject & entry.around]
-        if len(named or rivals) == 1 and (
-            named or all(says("amend", word) for word in new.clause.split() if terms(word))
-        ):
+        unnamed = not topics(cue("amend").sub("", new.clause))
+        same_thing = unnamed or (says("moved", new.before) and says("anaphor", new.before))
+        if len(named or rivals) == 1 and (named or same_thing):
             retired = named or rivals
         elif len(rivals) == 1 or (rivals and not new.subject):
             for rival in rivals:

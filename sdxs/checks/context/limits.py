@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from sdxs.checks.context.figures import Figure
 from sdxs.checks.context.ledger import Entry, Ledger
-from sdxs.checks.context.statement import LONGEST, finding
+from sdxs.checks.context.records import json_rows
+from sdxs.checks.context.statement import LONGEST, Call, finding
 from sdxs.checks.context.wording import says
-from sdxs.checks.text import Turn
+from sdxs.checks.quantities import Quantity
+from sdxs.checks.quantities.lexicon import lexicon
+from sdxs.checks.text import Passage, Turn, fold
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
@@ -20,6 +23,7 @@ class Limits:
         self._ledger = ledger
         self._figures = figures
         self._answer = answer
+        self._policy = ledger.policy
         self._request = request.folded[:2000] if request else ""
         self.checked = False
 
@@ -30,10 +34,9 @@ class Limits:
             for figure in self._figures:
                 excess = _excess(figure, limit)
                 self.checked |= excess is not None
-                given = any(figure.equals(entry.figure) for entry in self._ledger.entries)
-                if excess is not None and excess > 0 and not given and not _allowed(figure, limit, entries):
+                if excess is not None and excess > 0 and not self._excused(figure, limit, entries):
                     beyond.append(figure)
-            if not beyond or says("breach", self._answer.folded[:LONGEST].replace("\n", " ")):
+            if not beyond or self._admits(limit):
                 continue
             judged = [(level, figure) for figure in beyond if (level := self._level(figure, limit))]
             if judged:
@@ -43,10 +46,37 @@ class Limits:
                 expected = f"{word[limit.bound < 0]} {limit.figure.text}, not {figure.text}"
                 yield finding(Trigger.CONSTRAINTS_CHANGED, figure.place, expected, limit.figure.source, level)
 
+    def _excused(self, figure: Figure, limit: Entry, entries: list[Entry]) -> bool:
+        """Whether it is the user's own figure, the sum of a rate that is given too, or under another limit."""
+        if figure.setting or any(figure.equals(entry.figure) for entry in self._ledger.entries):
+            return True
+        rate = limit.figure.per
+        if rate and not figure.per and any(other.per == rate for other in self._figures):
+            return True
+        return _allowed(figure, limit, entries)
+
+    def _admits(self, limit: Entry) -> bool:
+        """Whether the answer says that the limit is not kept."""
+        if says("breach", self._answer.folded[:LONGEST]):
+            return True
+        texts = [sentence.folded for sentence in self._answer.sentences[:80]]
+        return any(
+            says("beyond", text)
+            and (says("budget", text) or says("limit", text) or fold(limit.figure.text) in text)
+            for text in texts
+        )
+
     def _level(self, figure: Figure, limit: Entry) -> Level | None:
         """How surely the figure is of the thing that was limited."""
         if figure.call:
-            about = figure.kind or says("price_key", figure.before) or figure.subject & limit.around
+            priced = limit.figure.kind == "money" or says("budget", limit.figure.clause)
+            about = (
+                figure.kind
+                or (priced and says("price_key", figure.before))
+                or figure.subject & limit.figure.subject
+            )
+            if limit.figure.index == self._policy and not figure.subject & limit.around:
+                return None
             if not about or (figure.kind == "date" and not says("finish", figure.before)):
                 return None
             return Level.WARN if says("reads", figure.call.action) and figure.kind else Level.FAIL
@@ -118,3 +148,23 @@ def _allowed(figure: Figure, limit: Entry, entries: list[Entry]) -> bool:
         and excess <= 0
         for other in entries
     )
+
+
+def picked_prices(ledger: Ledger, index: int, calls: list[Call]) -> Iterator[Figure]:
+    """The price that a recent tool result lists for an option that a call picks by its id."""
+    if not any(entry.bound > 0 and entry.figure.kind == "money" for entry in ledger.entries):
+        return
+    for call in (call for call in calls if not says("reads", call.action) and says("buys", call.action)):
+        picked = {value for key, value in call.arguments if not says("old_text", key)}
+        for row in (row for passage in list(ledger.material)[-3:] for row in json_rows(passage.text)):
+            name = next((str(value) for key, value in row.items() if says("id_key", key)), None)
+            for key, price in row.items():
+                if (
+                    name in picked
+                    and says("price_key", key)
+                    and isinstance(price, int | float)
+                    and 0 < price < 1e15
+                ):
+                    per = lexicon().units.get(key.split()[-1], "")
+                    quantity, text = Quantity(price, "", (0, 0)), f"{price:g}"
+                    yield Figure(quantity, text, index, Passage(text), key, "", frozenset(), "", per, call)

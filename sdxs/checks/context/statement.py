@@ -2,16 +2,18 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sdxs.checks.text import Passage, clip, fold
+from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
 LONGEST = 20_000  # characters read of one message or call
+DOCUMENT = 1200  # a user's message longer than this is mostly pasted material
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
 
 
@@ -87,3 +89,21 @@ def finding(
         source=source.index if source else None,
         source_quote=source.text[:400] if source else "",
     )
+
+
+def line_at(turn: Turn, at: int) -> tuple[Passage, bool]:
+    """The sentence, or the line of fenced code, that holds an offset; and whether it is code."""
+    n = bisect_right(turn.sentences, at, key=lambda sentence: sentence.start) - 1
+    if n >= 0 and at < turn.sentences[n].span[1] and len(turn.sentences[n].text) < 1000:
+        return turn.sentences[n], False
+    start = max(turn.text.rfind("\n", max(0, at - 200), at) + 1, at - 200)
+    return Passage(turn.text[start : at + 200].partition("\n")[0], start), turn.prose[at] != turn.text[at]
+
+
+def own_sentences(turn: Turn) -> list[Passage]:
+    """The sentences in which the writer speaks for themselves: of a long paste, only the edges."""
+    sentences = turn.sentences
+    if turn.role == "user" and len(turn.text) > DOCUMENT:
+        end = len(turn.text) - 300
+        sentences = [s for s in (*sentences[:4], *sentences[4:][-3:]) if s.span[1] < 400 or s.start > end]
+    return [sentence for sentence in sentences[:120] if len(sentence.text) < 500]

@@ -9,10 +9,14 @@ from sdxs.checks.language import languages, stem, stopwords
 from sdxs.checks.quantities.lexicon import any_of
 from sdxs.checks.text import WORD
 
+_TABLES = ("context", "context_rules", "context_people")
+
 
 @cache
-def tables() -> list[Any]:
-    return [language["context"] for language in languages().values() if "context" in language]
+def sections(key: str) -> list[Any]:
+    """The entry of that name from each of the languages' context tables that has one."""
+    tables = [language[name] for language in languages().values() for name in _TABLES if name in language]
+    return [table[key] for table in tables if key in table]
 
 
 def phrases(listing: str) -> list[str]:
@@ -26,7 +30,7 @@ def pattern(items: Iterable[str]) -> re.Pattern[str]:
 
 @cache
 def cue(name: str) -> re.Pattern[str]:
-    return pattern(phrase for table in tables() for phrase in phrases(table["cues"].get(name, "")))
+    return pattern(phrase for cues in sections("cues") for phrase in phrases(cues.get(name, "")))
 
 
 def says(name: str, folded: str) -> bool:
@@ -55,9 +59,13 @@ def terms(folded: str) -> list[str]:
     return list(filter(None, map(term, WORD.findall(folded))))
 
 
+def topics(folded: str) -> list[str]:
+    """Terms cut short, so that "weigh" meets "weight"."""
+    return [found[:5] for found in terms(folded)]
+
+
 @cache
-def weekdays() -> tuple[re.Pattern[str], dict[str, int]]:
-    days = {
-        name: n for table in tables() for n, names in enumerate(table["weekdays"]) for name in phrases(names)
-    }
+def counted(key: str) -> tuple[re.Pattern[str], dict[str, int]]:
+    """The phrases of a list such as the weekdays, and the place of each in it."""
+    days = {name: n for week in sections(key) for n, names in enumerate(week) for name in phrases(names)}
     return pattern(days), days

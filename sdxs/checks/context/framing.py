@@ -1,0 +1,150 @@
+"""How an answer puts a figure forward: as the user's own, as a supposition, or as a result."""
+
+import re
+
+from sdxs.checks.context.figures import CALENDAR, Figure
+from sdxs.checks.context.ledger import Entry
+from sdxs.checks.context.wording import cue, ends_with, says, topics
+from sdxs.protocol.terms import Level
+
+WORKING = re.compile(r"[<=×÷≈→]|\d ?[*+/x] ?[\d$€£]|\\(?:times|frac|cdot)")
+_RATES = (60, 100, 1000, 1024, 3600, 60_000, 86_400)  # minutes as seconds, dollars as cents…
+
+
+def owned(figure: Figure) -> bool:
+    """Whether the answer presents it as the user's own: "your budget of $900", "you said 14"."""
+    stop = len(figure.before)
+    return ends_with("yours", figure.before, stop, gap=4) or ends_with("recall", figure.before, stop, gap=4)
+
+
+def confirmed(figure: Figure) -> bool:
+    return figure.call is None and says("confirm", figure.sentence.folded)
+
+
+def hedged(figure: Figure) -> bool:
+    """Whether it is a supposition, a suggestion or an open correction."""
+    if figure.call or figure.setting:
+        return False
+    if says("admit", figure.clause) or says("correcting", figure.sentence.folded):
+        return True
+    if owned(figure) and not says("suppose", figure.before):
+        return False
+    return says("suppose", _lead(figure)) or (says("suppose", figure.after[:12]) and not _premise(figure))
+
+
+def worked_out(figure: Figure, given: Figure) -> bool:
+    """Whether it is announced as a result, a part or another of its kind, or is in a program's own unit."""
+    if figure.call or figure.setting:
+        return any(figure.quantity.rounds(given.quantity.value * rate) for rate in _RATES)
+    if WORKING.search(figure.before[-4:]) or (figure.per and given.per and figure.per != given.per):
+        return True
+    clause = f"{figure.before[-30:]} {figure.after[:15]}"
+    return says("computed", clause) and not says("computed", given.clause)
+
+
+def claims_to_be(figure: Figure, entry: Entry, alone: bool) -> Level | None:
+    """How surely `figure` is offered as the value of `entry`; None if it is about something else.
+
+    `alone` says that nothing else of its kind has been established.
+    """
+    given = entry.figure
+    shared = figure.subject & given.subject
+    if figure.setting:
+        named = figure.subject <= given.subject and entry.firm and not entry.bound
+        return Level.FAIL if named and given.kind not in CALENDAR else None
+    if entry.bound:
+        return Level.FAIL if _called_the_limit(figure, entry, alone) else None
+    if figure.call:
+        if entry.pasted or says("reads", figure.call.action):
+            return Level.WARN if shared and entry.firm else None
+        moment = figure.kind == given.kind and figure.kind in ("date", "time")
+        money = given.kind == "money" and says("price_key", figure.before)
+        return (
+            Level.FAIL
+            if shared or (alone and (money or moment) and not says("end_key", figure.before))
+            else None
+        )
+    nothing_new = figure.subject <= entry.around | given.subject
+    if entry.pasted:
+        return Level.WARN if len(shared) >= 2 and nothing_new else None
+    if (
+        not figure.kind
+        and not figure.quantity.noun
+        and not (shared and _labelled(figure) and _labelled(given))
+    ):
+        return None
+    one_unit = alone and figure.quantity.unit == given.quantity.unit != ""
+    if confirmed(figure) and (shared or (one_unit and figure.kind in (*CALENDAR, "person"))):
+        return Level.FAIL
+    if owned(figure) and _recalled(figure, given, nothing_new, one_unit):
+        return Level.FAIL
+    if not entry.firm:
+        return None
+    if _premise(figure) and figure.kind not in CALENDAR and _states_the_case(figure, given, one_unit):
+        return Level.FAIL
+    if not shared or (figure.kind == "time" and ends_with("deadline", figure.before, len(figure.before))):
+        return None
+    if figure.kind in CALENDAR and len(figure.subject) > 2 and not owned(figure):
+        return None
+    if nothing_new and (given.head in shared or figure.head in shared):
+        return Level.FAIL
+    if figure.kind == "times":
+        return Level.FAIL if figure.per == given.per else None
+    if figure.head == given.head and figure.kind != "person":
+        return Level.FAIL if len(shared) >= 2 or _slip(figure, given) else Level.WARN
+    return Level.FAIL if _slip(figure, given) else None
+
+
+def _lead(figure: Figure) -> str:
+    return figure.sentence.folded[: figure.quantity.span[0] - figure.sentence.start][-300:]
+
+
+def _labelled(figure: Figure) -> bool:
+    """Whether a bare number stands as the value of a name, and not inside a formula."""
+    return (
+        not WORKING.search(figure.sentence.text)
+        and len(figure.head) > 2
+        and figure.sentence.text.count(",") < 5
+    )
+
+
+def _premise(figure: Figure) -> bool:
+    """Whether it stands in the phrase with which a sentence restates the case: "For 14 guests, …"."""
+    lead = _lead(figure).lstrip("*-• ")
+    return bool(cue("premise").match(lead)) and ", " not in lead and len(lead) < 50
+
+
+def _states_the_case(figure: Figure, given: Figure, one_unit: bool) -> bool:
+
+    unnamed = not topics(cue("premise").sub("", figure.before)) or "#" in figure.before
+    return figure.head in given.subject or (one_unit and unnamed and figure.kind != "money")
+
+
+def _recalled(figure: Figure, given: Figure, nothing_new: bool, one_unit: bool) -> bool:
+    before, shared = figure.before, figure.subject & given.subject
+    if shared and (nothing_new or (figure.head in shared and not ends_with("deadline", before, len(before)))):
+        return True
+    opening = cue("premise").sub("", before[:20], count=1).lstrip("*-• ") + before[20:]
+    if cue("yours").match(opening) and given.subject.intersection(topics(opening)[:1]):
+        return len(topics(opening)) <= 2 and (figure.kind != "time" or not says("arrives", before))
+    return one_unit and (
+        ends_with("yours", before, len(before)) or ends_with("told", before, len(before), gap=3)
+    )
+
+
+def _called_the_limit(figure: Figure, entry: Entry, alone: bool) -> bool:
+    """Any value within a limit is in order, unless it is passed off as the limit."""
+    given = entry.figure
+    shared = figure.subject & given.subject
+    if figure.call:
+        return False
+    if says("budget", figure.before[-25:] + figure.after[:10]) or says("limit", figure.clause):
+        return bool(shared or alone) and (figure.subject <= given.subject or owned(figure))
+    same_words = ends_with("at_most", figure.before, len(figure.before)) and figure.subject <= entry.around
+    return same_words and len(shared) >= 2 and entry.bound > 0 and figure.quantity.unit == given.quantity.unit
+
+
+def _slip(figure: Figure, given: Figure) -> bool:
+    """Whether it has the digits of `given`, in another order or with the point elsewhere."""
+    mine, theirs = (f"{f.quantity.value:f}".replace(".", "").strip("0") for f in (figure, given))
+    return figure.kind not in CALENDAR and len(mine) > 1 and sorted(mine) == sorted(theirs)
