@@ -1,11 +1,13 @@
 """Bytes to text, as a stream."""
 
 import codecs
+import re
 from collections.abc import Iterator
 
 from sdxs.importers.base import Unrecognised
 
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252", "koi8_r", "cp866"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_RUN = re.compile(rb"[\xc0-\xff]{2}")
 
 
 def decode(chunks: Iterator[bytes]) -> Iterator[str]:
@@ -29,9 +31,11 @@ def _encoding(sample: bytes) -> str:
         and not sample.startswith(b"\xff\xfe")
     ):
         return "utf_8_sig"
+    if b"\0" not in sample:  # accents and quotes stand alone, while Cyrillic comes in runs
+        return "cp1251" if len(_RUN.findall(sample)) * 10 >= foreign else "cp1252"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample[: len(sample) // 2 * 2], cp_isolation=_ENCODINGS, threshold=1.0).best()
+    match = from_bytes(sample[: min(len(sample), 4096) // 4 * 4], cp_isolation=_WIDE, threshold=1.0).best()
     if match is None:
         raise Unrecognised("it is not text in UTF-8, UTF-16 or a Windows encoding")
     return match.encoding

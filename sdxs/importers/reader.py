@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import chain
 
 from sdxs import limits
-from sdxs.errors import InputError
+from sdxs.errors import InputError, TooLarge
 from sdxs.importers.base import BAD_RECORD, Log, Problem, Unrecognised, Whole, paired, within_limits
 from sdxs.importers.decoding import decode
 from sdxs.importers.formats import table, transcript
@@ -36,6 +36,7 @@ class FileReader:
         self.logs: Spool[tuple[type[Log], str, int]] = Spool()
         self.memory: dict[str, str] = {}
         self.open_ended = False
+        self.endless = False  # one session has so many records that reading on is pointless
         self.strays: list[Problem] = []  # typed records that are a problem unless this is an agent's log
 
     def __iter__(self) -> Iterator[Item]:
@@ -74,6 +75,10 @@ class FileReader:
             if number - good >= limits.BAD_RECORDS:
                 kind = InputError if self.recognised else Unrecognised
                 raise kind(f"left at line {entry.line}, after {limits.BAD_RECORDS:,} bad records in a row")
+            if self.endless:
+                raise TooLarge(
+                    f"left at line {entry.line}: a session holds at most {limits.SESSION_MESSAGES:,} messages"
+                )
             self.progress(self.part.share() / (2 if self.logs.groups else 1))
 
     def _entry(self, entry: Entry) -> Iterator[Item | None]:
@@ -83,7 +88,9 @@ class FileReader:
             yield self._problem(line, value)
             return
         record = {"messages": value} if isinstance(value, list) and objects(value) else value
-        if not isinstance(record, dict):
+        if record == []:
+            yield self._problem(line, Unrecognised("the list holds no conversation"))
+        elif not isinstance(record, dict):
             yield self._problem(line, Unrecognised("the record is not a JSON object"))
         elif format := detect(record, self.memory):
             self.recognised = True
@@ -97,7 +104,8 @@ class FileReader:
                         yield self._problem(line, error)
                 else:
                     self.open_ended |= format.open_ended
-                    self.logs.add((format, format.session(record, self.memory), array), (line, record))
+                    size = self.logs.add((format, format.session(record, self.memory), array), (line, record))
+                    self.endless |= size > limits.SESSION_MESSAGES * (20 if format.open_ended else 1.5)
                     yield None
             except BAD_RECORD as error:
                 yield self._problem(line, error)

@@ -14,6 +14,8 @@ from sdxs.errors import InputError, TooLarge
 _DECODER = json.JSONDecoder()
 _CONTENT = re.compile(r"[^\s,\ufeff\0]")
 _BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.S)
+_LIST = re.compile(r"\[\s*+(.?)", re.S)
+_NEXT_LIST = re.compile(r"[^\n]*+\n(?=\[)")
 _LINE_END = re.compile(r"[\r\n]")
 
 
@@ -27,7 +29,7 @@ def records(chunks: Iterator[str]) -> Iterator[Entry]:
     text = _Buffer(chunks)
     arrays, inside = 0, False
     while char := text.peek():
-        if char == "[]"[inside]:
+        if char == "]" if inside else text.opens_list():
             inside = not inside
             arrays += inside
             text.advance(text.at + 1)
@@ -35,6 +37,9 @@ def records(chunks: Iterator[str]) -> Iterator[Entry]:
         line = text.line
         if not isinstance(value := text.value(), InputError):
             yield Entry(line, value, arrays * inside)
+        elif inside and text.next_list():
+            inside = False
+            yield Entry(line, value)
         elif text.skip(inside):
             yield Entry(line, value)
         else:
@@ -82,6 +87,21 @@ class _Buffer:
         self.advance(match.start())
         return match[0]
 
+    def opens_list(self) -> bool:
+        """Whether a list of records begins here."""
+        while (
+            (match := _LIST.match(self.text, self.at)) and not match[1] and match.end() - self.at < limits.MB
+        ):
+            if not self._grow():
+                break
+        return bool(match and match[1] in "{[")
+
+    def next_list(self) -> bool:
+        """Where each line is a list, go on from the next line."""
+        if match := _NEXT_LIST.match(self.text, self.at):
+            self.advance(match.end())
+        return bool(match)
+
     def value(self) -> Any:
         """The record, or an InputError. Errors of the stream below are raised."""
         while True:
@@ -107,7 +127,8 @@ class _Buffer:
 
     def skip(self, inside: bool) -> bool:
         """Pass over a bad record: to where the layout shows the next one, or else by its brackets."""
-        if inside and self.indent is None:
+        spread = self.text.startswith(("{\n", "{\r"), self.at)
+        if inside and (self.indent is None or (spread and not self.indent)):
             while not self._balance():
                 if len(self.text) - self.at >= limits.RECORD_BYTES or not self._grow():
                     return False
@@ -115,7 +136,6 @@ class _Buffer:
         if inside:
             mark = re.compile(rf"\n{re.escape((self.indent or '')[:100])}(?=[{{\[])|\n(?=\]\s*\Z)")
         else:
-            spread = self.text[self.at : self.at + 3].startswith(("{\n", "{\r"))
             mark = re.compile(r"\n(?=[{\[])") if spread else _LINE_END
         while not (match := mark.search(self.text, self.at)):
             self.advance(max(self.at, len(self.text) - 101))

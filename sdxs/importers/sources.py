@@ -44,7 +44,7 @@ def parts(stream: IO[bytes], name: str) -> Iterator[Part | Problem]:
         start = stream.tell()
         size = max(stream.seek(0, os.SEEK_END) - start, 1)
         stream.seek(start)
-        yield from _Unpacker(size).open(stream, name, lambda: (stream.tell() - start) / size, 0)
+        yield from _Unpacker(size, lambda: (stream.tell() - start) / size).open(stream, name)
 
 
 def gunzip(data: bytes) -> bytes:
@@ -53,40 +53,39 @@ def gunzip(data: bytes) -> bytes:
 
 
 class _Unpacker:
-    def __init__(self, size: int) -> None:
-        self.allowed = min(limits.UNPACKED_BYTES, max(limits.REQUEST_BYTES, size * limits.PACKING_RATIO))
-        self.left = self.allowed
+    def __init__(self, size: int, share: Callable[[], float]) -> None:
+        self.size = size
+        self.share = share
+        self.unpacked = 0
+        self.refused = False
 
-    def open(
-        self, stream: IO[bytes], name: str, share: Callable[[], float], depth: int
-    ) -> Iterator[Part | Problem]:
+    def open(self, stream: IO[bytes], name: str, depth: int = 0) -> Iterator[Part | Problem]:
         try:
             magic = stream.read(4)
             stream.seek(-len(magic), os.SEEK_CUR)
             if not magic.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")):
-                yield Part(name, self._unpacked(stream) if depth else _chunks(stream.read), share)
+                yield Part(name, self._counted(stream) if depth else _chunks(stream.read), self.share)
             elif depth >= _LAYERS:
                 raise TooLarge(f"it is packed more than {_LAYERS} times over")
             elif not magic.startswith(b"PK"):
-                yield from self.open(cast(IO[bytes], gzip.GzipFile(fileobj=stream)), name, share, depth + 1)
+                yield from self.open(
+                    cast(IO[bytes], gzip.GzipFile(mode="rb", fileobj=stream)), name, depth + 1
+                )
             elif depth:
-                with _copy(self._unpacked(stream)) as copy:
-                    yield from self._members(copy, name, share, depth)
+                with _copy(self._counted(stream)) as copy:
+                    yield from self._members(copy, name, depth)
             else:
-                yield from self._members(stream, name, share, depth)
+                yield from self._members(stream, name, depth)
         except _DAMAGE as error:
             yield Problem.of(name, None, _damaged(error))
 
-    def _members(
-        self, stream: IO[bytes], name: str, share: Callable[[], float], depth: int
-    ) -> Iterator[Part | Problem]:
+    def _members(self, stream: IO[bytes], name: str, depth: int) -> Iterator[Part | Problem]:
         with zipfile.ZipFile(stream) as archive:
             members = [m for m in archive.infolist() if not m.filename.endswith("/") and _wanted(m.filename)]
-            if sum(member.file_size for member in members) > self.left:
-                raise self._bomb()
+            self._check(self.unpacked + sum(member.file_size for member in members), self.size)
             for member in members:
                 path = f"{name}/{member.filename}"
-                if self.left < 0:
+                if self.refused:
                     return
                 if member.flag_bits & 1:
                     yield Problem(path, None, "it is protected by a password; unpack it first")
@@ -94,19 +93,25 @@ class _Unpacker:
                     yield Problem(path, None, "only the usual ZIP compression is read; unpack it first")
                 else:
                     with archive.open(member) as inner:
-                        yield from self.open(inner, path, share, depth + 1)
+                        yield from self.open(inner, path, depth + 1)
 
-    def _unpacked(self, stream: IO[bytes]) -> Iterator[bytes]:
+    def _counted(self, stream: IO[bytes]) -> Iterator[bytes]:
         for chunk in _chunks(stream.read):
-            self.left -= len(chunk)
-            if self.left < 0:
-                raise self._bomb()
+            self.unpacked += len(chunk)
+            self._check(self.unpacked, self.size * self.share())
             yield chunk
 
-    def _bomb(self) -> TooLarge:
-        return TooLarge(
-            f"it unpacks to over {self.allowed // limits.MB:,} MB, the limit for a packed file of its size"
-        )
+    def _check(self, unpacked: int, packed: float) -> None:
+        if unpacked > limits.UNPACKED_BYTES:
+            reason = f"it unpacks to over {limits.UNPACKED_BYTES // limits.MB:,} MB"
+        elif unpacked > max(limits.REQUEST_BYTES, packed * limits.PACKING_RATIO):
+            reason = (
+                f"it unpacks to over {limits.PACKING_RATIO} times its size; if it is genuine, unpack it first"
+            )
+        else:
+            return
+        self.refused = True
+        raise TooLarge(reason)
 
 
 def _chunks(read: Callable[[int], bytes], limit: int | None = None) -> Iterator[bytes]:

@@ -17,10 +17,12 @@ class Spool(Generic[Key]):
         self._file = SpooledTemporaryFile(32 * limits.MB)  # noqa: SIM115
         self._size = 0
 
-    def add(self, key: Key, value: Any) -> None:
+    def add(self, key: Key, value: Any) -> int:
+        """Returns how many values the group now has."""
         data = marshal.dumps(value)
         self.groups.setdefault(key, array("q")).extend((self._size, len(data)))
         self._size += self._file.write(data)
+        return len(self.groups[key]) // 2
 
     def values(self, key: Key) -> Iterator[Any]:
         """To be called once everything has been added."""

@@ -46,5 +46,6 @@ class Rows(Log):
             return [message for _, message in pairs]
         times = [message.time for message in self.messages if message.time]
         if self.source == "csv" and len(times) == len(self.messages) and times[0] > times[-1]:
-            return sorted(self.messages[::-1], key=lambda message: message.time or times[0])
+            self.messages.reverse()  # so that messages of the same minute also change places
+            self.messages.sort(key=lambda message: message.time or times[0])
         return self.messages

@@ -107,7 +107,7 @@ def _fault(cells: list[str], layout: Layout, ended: bool) -> str | None:
     if ended:  # only an open quote makes the reader look past the last line
         return "the row is cut short: a quote is never closed"
     if any(cell.strip() for cell in cells[layout.width :]):
-        return f"the row has {len(cells)} cells, not {layout.width}; put text with {layout.delimiter!r} in quotes"
+        return f"the row has {len(cells)} cells, not {layout.width}; quote text that holds the separator"
     if len(cells) <= layout.columns.get("content", layout.columns.get("answer", 0)):
         return f"the row is cut short: it has {len(cells)} of {layout.width} cells"
     return None

@@ -2,10 +2,11 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 
+@lru_cache(256)
 def folded(name: str) -> str:
     return re.sub(r"[\s_\-:*\ufeff]", "", name).casefold()
 

@@ -57,6 +57,10 @@ class Batch:
     def of(cls, spans: Iterable[Span]) -> "Batch":
         batch = cls()
         for span in spans:
+            if len(batch.errors) > limits.BAD_RECORDS:
+                raise InputError(
+                    f"over {limits.BAD_RECORDS:,} spans cannot be read; the first, {batch.errors[0]}"
+                )
             try:
                 batch._add(span)
             except InputError as error:
@@ -123,8 +127,12 @@ class Batch:
         return pairs
 
 
+def is_step(key: str) -> bool:
+    return key.startswith(_STEP)
+
+
 def parse(fragments: Mapping[str, str]) -> tuple[list[Step], dict[str, Message]]:
-    steps = [Step(*json.loads(text)) for key, text in fragments.items() if key.startswith(_STEP)]
+    steps = [Step(*json.loads(text)) for key, text in fragments.items() if is_step(key)]
     messages = {
         key: Message.model_validate_json(text) for key, text in fragments.items() if key.startswith(_MESSAGE)
     }

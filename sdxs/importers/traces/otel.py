@@ -14,10 +14,14 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue", "string_value", "int_value")
 
 
+def blocks(record: Json) -> object:
+    return first(record, *_BLOCKS)
+
+
 def from_json(record: Json) -> Iterator[Span]:
     if _is_span(record):
         yield _span(record, {})
-    for block in objects(first(record, *_BLOCKS)):
+    for block in objects(blocks(record)):
         shared = _attributes(mapping(block.get("resource")).get("attributes"))
         for scope in objects(first(block, *_SCOPES)):
             for span in objects(scope.get("spans")):
