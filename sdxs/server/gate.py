@@ -92,6 +92,8 @@ class Gate:
             return await _refuse(connection, 403, f"the role {member.role} may not do this", receive, send)
         scope["headers"].append((access.MEMBER_HEADER.encode(), member.header()))
         if scope["type"] == "websocket":
+            # Origin is checked above. Streamlit would check it again by asking an outside service for our IP.
+            scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"origin"]
             receive = _while_member(connection, member, receive, send)
         return await self._app(scope, receive, send)
 
