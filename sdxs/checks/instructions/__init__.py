@@ -1,15 +1,17 @@
 """INSTRUCTIONS: what the user and the system prompt asked of an answer's form, compiled into checks."""
 
+import json
 from dataclasses import replace
 from functools import lru_cache
 
 from sdxs.checks.base import Check, Result, Scene
+from sdxs.checks.instructions.calls import written_code
 from sdxs.checks.instructions.compiler import Compiled, compile_message
 from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.measures import Answer
 from sdxs.checks.instructions.rules import Rule
 from sdxs.checks.instructions.verify import Verdict, verify
-from sdxs.checks.text import Turn, clip, fold
+from sdxs.checks.text import Passage, Turn, clip
 from sdxs.protocol.results import AnchorItem, Finding, Gap
 from sdxs.protocol.terms import Dimension, Level, Trigger
 
@@ -57,6 +59,8 @@ class InstructionsCheck(Check):
         elif turn.role == "user":
             compiled = compile_message(turn.text)
             rules = [replace(rule, source=turn.index, from_user=True) for rule in compiled.rules]
+            if not compiled.has_task:
+                rules = [replace(rule, standing=True) if self._sets_course(rule) else rule for rule in rules]
             retries = self._failed and len(turn.text) < 200 and pattern("retry").search(turn.folded)
             carried = self._once if self._asked_back or retries else []
             self._once = (_without(carried, rules) + [rule for rule in rules if not rule.standing])[
@@ -65,6 +69,13 @@ class InstructionsCheck(Check):
             self._adopt([rule for rule in rules if rule.standing])
             self._has_task = compiled.has_task or not any(rule.standing for rule in rules)
             self._asked_back = self._used_tools = False
+
+    def _sets_course(self, rule: Rule) -> bool:
+        """With no request beside it, a rule stands if it opens the session or changes one that stood."""
+        changes = any(
+            old.from_user and old.kind == rule.kind and rule.replaces(old) for old in self._standing
+        )
+        return not rule.lifts and (changes or self.scene.request is None)
 
     def _adopt(self, rules: list[Rule]) -> None:
         if rules:
@@ -79,15 +90,17 @@ class InstructionsCheck(Check):
     def check(self, turn: Turn) -> Result:
         self._used_tools |= bool(turn.message.tool_calls)
         rules = self._in_force()
-        if not rules or turn.message.tool_calls or not turn.text.strip():
+        if turn.message.tool_calls:
+            return self._check_calls(turn, [rule for rule in rules if rule.of_code])
+        if not rules or not turn.text.strip():
             return Result()
         answer, excuse = Answer(turn), self._excuse(turn)
         tolerance = self.scene.profile.sdxs.thresholds.length_tolerance
         verdicts: dict[Rule, Verdict] = {}
         unchecked: dict[str, tuple[Rule, str]] = {}
         for rule in rules:
-            reason = self._exemption(rule, excuse)
-            if not reason and (verdict := verify(rule, answer, tolerance)):
+            reason = self._exemption(rule, turn)
+            if not reason and (verdict := verify(self._settled(rule), answer, tolerance)):
                 verdicts[rule] = verdict
             else:
                 unchecked[rule.quote] = rule, reason or "The answer shows nothing to hold to this instruction"
@@ -108,23 +121,53 @@ class InstructionsCheck(Check):
         self._failed = bool(findings)
         return Result(checked=bool(verdicts), findings=findings, gaps=_gaps(list(unchecked.values())))
 
+    def _check_calls(self, turn: Turn, rules: list[Rule]) -> Result:
+        """A step with tool calls is held to no format, only to the bans on the code that it writes."""
+        result = Result()
+        for call in turn.message.tool_calls if rules else ():
+            code = f"```\n{lines}\n```" if (lines := written_code(call)) else ""
+            for rule in rules if code else ():
+                result.checked = True
+                if (verdict := verify(rule, Answer(Passage(code)))) and verdict.span:
+                    quote = json.dumps(code[slice(*verdict.span)], ensure_ascii=False)[1:-1]
+                    update = {
+                        "quote": quote if quote in call.arguments else call.arguments[:200],
+                        "span": None,
+                        "tool": call.name,
+                    }
+                    result.findings.append(
+                        self._finding(rule, verdict, turn, False).model_copy(update=update)
+                    )
+        return result
+
+    def _settled(self, rule: Rule) -> Rule:
+        """ "The user's language" is that of their latest message."""
+        request = self.scene.request
+        if rule.kind == "language" and not rule.subject and request and len(request.words) > 2:
+            return replace(rule, subject=request.language.code if request.language else "")
+        return rule
+
     def _excuse(self, turn: Turn) -> str:
         """Why this message is not the answer that the format was meant for, if it is not."""
         if len(turn.text) > _SHORT:
             return ""
         if not self._has_task and pattern("assent").match(turn.folded):
             return _ASSENT
+        if len(turn.sentences) < 3 and pattern("planning").match(turn.folded):
+            return "An announced step is not held to the format"
         if pattern("refusal").search(turn.folded, 0, 160):
             return "A refusal is not held to the format"
         asking = [s for s in turn.sentences if s.text.endswith("?") or pattern("clarifying").match(s.folded)]
         asks = sum(len(sentence.text) for sentence in asking) * 2 >= len(turn.text)
         return _QUESTION if asks and any(pattern("clarifying").search(s.folded) for s in asking) else ""
 
-    def _exemption(self, rule: Rule, excuse: str) -> str:
+    def _exemption(self, rule: Rule, turn: Turn) -> str:
         if rule.kind == "unchecked":
             return "Code cannot check this instruction"
         if self._used_tools and not (rule.standing or rule.addressed):
             return "This instruction may be about what a tool wrote"
+        if turn.message.name and rule.from_user and (rule.shapes or not rule.standing):
+            return "Among several agents, it is not known which message is the answer"
         return ""
 
     def _always_holds(self, rule: Rule) -> bool:
@@ -137,7 +180,8 @@ class InstructionsCheck(Check):
             old for old in self._standing if rule.from_user and not old.from_user and rule.replaces(old)
         ]
         return any(
-            (verdict := verify(old, answer)) and not verdict.problem and _clash(rule, old) for old in rivals
+            (verdict := verify(self._settled(old), answer)) and not verdict.problem and _clash(rule, old)
+            for old in rivals
         )
 
     def _finding(self, rule: Rule, verdict: Verdict, turn: Turn, others_kept: bool) -> Finding:
@@ -145,13 +189,12 @@ class InstructionsCheck(Check):
         lead = len(turn.text) - len(turn.text.lstrip())
         start, end = verdict.span or (lead, len(turn.text.rstrip()))
         end = min(end, start + 200)
-        origin = "team rule" if rule.source is None else f"message {rule.source}"
         return Finding(
             trigger=Trigger("partial_instruction_amnesia" if forgot else "format_or_structure_violated"),
             level=Level.FAIL if rule.sure and verdict.sure else Level.WARN,
             quote=turn.text[start:end],
             span=(start, end),
-            expected=f"{origin}: {clip(verdict.problem, 300)}",
+            expected=f"{_origin(rule)}: {clip(verdict.problem, 300)}",
             source=rule.source,
             source_quote=rule.quote,
         )
@@ -170,6 +213,10 @@ class InstructionsCheck(Check):
 
 _QUESTION = "A clarifying question is not held to the format"
 _ASSENT = "The answer only acknowledges the instruction"
+
+
+def _origin(rule: Rule) -> str:
+    return "team rule" if rule.source is None else f"message {rule.source}"
 
 
 def _clash(new: Rule, old: Rule) -> bool:

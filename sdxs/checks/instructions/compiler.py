@@ -1,26 +1,43 @@
 """Compiles a message into rules, and settles what each is about and how long it holds."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sdxs.checks.instructions import amounts, forms
+from sdxs.checks.instructions import amounts, forms, terms
 from sdxs.checks.instructions.directives import Sentence, read_sentences
 from sdxs.checks.instructions.lexicon import Phrase
-from sdxs.checks.instructions.rules import LENGTHS, Rule
+from sdxs.checks.instructions.rules import LENGTHS, Kind, Rule
 
 _READERS = (
     ("NUM", amounts.read_counts),
-    ("[TERM LETTER QUOTE COLON]", amounts.read_terms),
-    ("TONGUE", forms.read_language),
+    ("[TERM LETTER QUOTE COLON]", terms.read_terms),
+    ("MENTION", terms.read_names),
+    ("[TONGUE SAME]", forms.read_language),
     ("[UPPER LOWER CAPS]", forms.read_case),
     ("FORMAT", forms.read_format),
-    ("[FEATURE UNIT MANNER PLAIN]", forms.read_features),
+    ("[FEATURE UNIT MANNER PLAIN ONLY]", forms.read_features),
     ("[START END PS]", forms.read_edges),
     ("[ANGLES SAMPLE HIGHLIGHT UNIT FEATURE]", forms.read_markers),
 )
-_LASTING = "[ALWAYS REPLIES ANSWERING] | EACH REPLY"
-_FOREIGN_SUBJECT = "^[THE THESE ALL EACH IN MUST THAT]* [OTHER TITLE KEYS ITEM]{1,3} NOT? MUST | KEEP [THE THESE ALL EACH]* [OTHER TITLE]"
+_LASTING = "[ALWAYS REPLIES ANSWERING]"
+_FOREIGN_SUBJECT = """^[THE THESE WHOSE ALL EACH IN MUST THAT]* [OTHER TITLE KEYS ITEM]{1,3} NOT? [MUST ALLOW]
+    | KEEP [THE THESE ALL EACH]* [OTHER TITLE] | ^[WHOSE THESE THE] OTHER{1,2} NOT"""
+_TASK = """[TELL GIVE TOPIC TRANSLATE EDIT ONCE] | WRITE (?![PLAIN IN ONLY TO OURS]) | COLON .* OTHER
+    | (?:OTHER [^OTHER]*){4}"""
+_OWN_TASK = "^[MUST NTH]* (?:[TELL GIVE TRANSLATE FEATURE] | WRITE [^IT OURS IN BOUND TO])"
+_BINDS = "[MUST NOT ALWAYS KEEP BEHAVE SPEAK USE BANNED MENTION START END]"
+_OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
+    | ^MENTION | ^MUST? [SPEAK] [IN ONLY] | [EACH NOT] [^COMMA]{{0,3}} UNIT | UNIT NOT? MUST"""
+_PERMITS = "^[^NOT ONLY]* [ALLOW CANCEL NORMAL FREELY] (?!ONLY | . ONLY)"
+_HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "bullets", "lists", "comments"}
+_LIFTED: dict[str, Kind] = {
+    "FORMAT": "format",
+    "TONGUE": "language",
+    "[UPPER LOWER CAPS]": "case",
+    "[START STARTING]": "opening",
+    "END": "ending",
+    "YESNO": "choice",
+}
 _MOST_RULES = 200
 
 
@@ -34,115 +51,149 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
     """The rules in what a person typed or, if not `typed`, in a system message."""
     sentences = read_sentences(text, typed=typed)
     orders = [sentence for sentence in sentences if sentence.orders]
+    asks_wording = typed and any(
+        s.text.endswith("?") and s.phrase.find("[IN TO] TONGUE $") for s in sentences
+    )
+    rules = [Rule("language", lifts=True)] if asks_wording else []
     if not orders:
-        return Compiled()
-    asks_work = any(s.phrase.find("[WRITE GIVE] [^IN OURS]{0,5} [WORK ARTEFACT]") for s in orders)
-    asks_artefact = any(s.phrase.find("[WRITE EDIT] [^IN TOPIC WORK OURS]{0,4} ARTEFACT") for s in orders)
-    rules: list[Rule] = []
+        return Compiled(tuple(rules))
+    work = any(s.phrase.find("[WRITE GIVE] [^IN OURS]{0,5} [WORK ARTEFACT]") for s in orders)
+    artefact = typed and any(
+        s.phrase.find("[WRITE EDIT] [^IN TOPIC WORK OURS]{0,4} ARTEFACT") for s in orders
+    )
     lasting, has_task = not typed, False
     for sentence in sentences:
         phrase = sentence.phrase
-        heads_list = bool(
-            phrase.find("[ALWAYS RULE REPLIES] .{0,4} COLON $") and phrase.find("[ALWAYS REPLIES] | ^.? RULE")
-        )
-        lasting |= heads_list
-        found = list(_read(sentence, typed)) if sentence.orders and not heads_list else []
-        has_task |= not (found or heads_list) and (len(phrase.tokens) > 2 or "?" in phrase.text)
-        has_task |= bool(found and phrase.find("[TELL WRITE GIVE TOPIC]") and not phrase.find(_LASTING))
-        addressed = bool(phrase.find("[OURS SPEAK]"))
-        once = typed and bool(phrase.find("ONCE"))
-        if found and phrase.find("^[MUST AND]* IN? [OTHER THE]{0,2} ALWAYS") and not once:
-            lasting = True  # "from now on" covers the rules that follow it
-        for rule in found:
-            standing = rule.standing or lasting or bool(phrase.find(_LASTING))
-            if rule.lifts:
-                standing = bool(phrase.find("[ALLOW CANCEL NORMAL NOT]")) and not phrase.find("TRANSLATE")
-            elif (
-                rule.bans
-                and rule.kind != "letter"
-                and not asks_work
-                and not phrase.find("[REPLY WORK TELL WRITE GIVE]")
-            ):
-                standing = standing or rule.kind == "term" or rule.subject in _HABITS
-            elif rule.kind == "language" and rule.strict and not asks_work and phrase.find("WRITE TO | KEEP"):
-                standing = True
-            if typed and asks_artefact and not addressed and phrase.find("^ [AND MUST]* IT"):
-                continue
-            sure = (
-                rule.sure
-                and sentence.sure
-                and (addressed or not (typed and asks_artefact) or rule.kind == "only")
+        heads_list = bool(phrase.find("(?:[ALWAYS REPLIES] .{0,4} | ^.{0,2} RULE) COLON $"))
+        found = _read(sentence, typed) if sentence.orders and not heads_list else []
+        if not (heads_list or (found and phrase.find(_LASTING))):
+            has_task |= bool(phrase.find(_TASK)) or (
+                not found and (len(phrase.tokens) > 2 or "?" in phrase.text)
             )
-            standing = standing and not once and sentence.sure
+        once = typed and bool(phrase.find("ONCE") and not phrase.find("ALWAYS"))
+        lasting |= (
+            heads_list
+            or bool(phrase.find("SERIES"))
+            or bool(found and phrase.find("^[MUST IN FOR THE WHOSE]* ALWAYS [COMMA COLON]"))
+        )
+        addressed = bool(phrase.find("[OURS SPEAK]"))
+        if not found or (artefact and not addressed and phrase.find("^[AND MUST]* IT")):
+            continue
+        doubtful = (artefact and not addressed) or (typed and _of_a_service(phrase, sentences))
+        for rule in found:
+            standing = sentence.sure and not once and _stands(rule, phrase, lasting=lasting, work=work)
+            sure = rule.sure and sentence.sure and (not doubtful or rule.kind == "only" or rule.of_code)
             rules.append(
                 replace(rule, standing=standing, addressed=addressed, sure=sure, quote=sentence.text)
             )
+    if typed and any(rule.subject in LENGTHS and rule.high for rule in rules):
+        rules = _doubt_lengths(rules, orders)
     rules = _join(rules, sentences, text, lasting=not typed)
     return Compiled(tuple(dict.fromkeys(rules))[:_MOST_RULES], has_task)
 
 
-_HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "bullets", "hashtags"}
+def _doubt_lengths(rules: list[Rule], orders: list[Sentence]) -> list[Rule]:
+    """Among several things asked for, "in one sentence" limits only its own."""
+    tasks = [s.text for s in orders for clause in s.clauses() if clause.find(_OWN_TASK)]
+    return [
+        replace(rule, sure=False)
+        if rule.subject in LENGTHS and rule.high and not rule.addressed and rule.quote in tasks and tasks[1:]
+        else rule
+        for rule in rules
+    ]
 
 
-def _read(sentence: Sentence, typed: bool) -> Iterator[Rule]:
+def _of_a_service(phrase: Phrase, sentences: list[Sentence]) -> bool:
+    """Whether "the response" may be a server's."""
+    return bool(
+        phrase.find("THE REPLY")
+        and (phrase.find("SELF") or any(s.phrase.find("ARTEFACT") for s in sentences))
+    )
+
+
+def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
+    """Whether a rule holds from now on. A bare ban on a habit does, unless it comes with a piece to write."""
+    if rule.lifts:
+        return bool(phrase.find(_PERMITS) or (phrase.find("NOT") and rule.kind == "format")) and not rule.low
+    if rule.standing or lasting or phrase.find(_LASTING) or rule.kind == "code":
+        return True
+    if work:
+        return False
+    if rule.kind == "language":
+        return rule.strict and bool(
+            rule.bans or phrase.find("WRITE [TO IN] | KEEP | [SPEAK] .* ONLY | ONLY [SPEAK]")
+        )
+    return (
+        rule.bans
+        and (rule.kind == "term" or rule.subject in _HABITS)
+        and not phrase.find("[REPLY WORK TELL WRITE GIVE ANSWER]")
+    )
+
+
+def _read(sentence: Sentence, typed: bool) -> list[Rule]:
     phrase = sentence.phrase
-    rules = [*forms.read_choice(phrase)]
-    elsewhere = False
+    rules = list(forms.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE]") else []
+    elsewhere = relative = False
     for clause in sentence.clauses():
-        if clause.find("[OURS SPEAK TELL]"):
-            elsewhere = False
-        elsewhere = elsewhere or _about_something_else(clause, typed)
-        if elsewhere:
-            continue
-        found = [rule for cue, reader in _READERS if clause.find(cue) for rule in reader(clause)]
-        rules += _lifted(clause, found) if clause.find("[ALLOW CANCEL NORMAL FREELY]") else found
-    asked = [rule for rule in rules if not rule.lifts]
-    if asked and phrase.find("IF"):
-        rules = [Rule("unchecked"), *(replace(rule, lifts=True) for rule in asked if typed)][:1]
-    elif not asked and not elsewhere and not any(phrase.find("[ALLOW CANCEL NORMAL]") for _ in rules):
-        binding = phrase.find("[MUST NOT ALWAYS KEEP BEHAVE SPEAK USE BANNED]")
-        if (
-            (phrase.find("STYLE")
-            and (binding or phrase.find("IN")))
-            or (binding
-            and (not typed or phrase.find("[ALWAYS OURS]")))
-        ):
-            rules.append(Rule("unchecked"))
-    yield from rules
+        found = list(terms.read_code_names(clause)) if clause.find("QUOTE") else []
+        own = clause.find("[OURS SPEAK TELL PLAIN] | ^WRITE IN")
+        elsewhere = (elsewhere and not own) or _about_something_else(clause, typed)
+        if not elsewhere:
+            found += [rule for cue, reader in _READERS if clause.find(cue) for rule in reader(clause)]
+        if clause.find("NOT MUST? USE IT ALWAYS? $"):  # "I hate emoji, never use them"
+            found += [Rule("count", name, high=0) for name in phrase.values("FEATURE")]
+        if relative and not own:  # "words that rhyme and start with…"
+            found = [rule for rule in found if rule.kind not in ("opening", "ending")]
+        relative = bool(clause.find("[OTHER UNIT ITEM] COMMA? THAT"))
+        rules += _lifted(clause, found) if clause.find(_PERMITS) else found
+    if typed and phrase.find("ONCE .* DETAIL | DETAIL .* ONCE"):
+        rules.append(Rule("count", "words", lifts=True))
+    if any(not rule.lifts for rule in rules):
+        if phrase.find("IF"):
+            return [Rule("unchecked")]
+        narrowed = not typed and phrase.find("FOR THE? [OTHER ITEM ARTEFACT FEATURE]")
+        return [
+            Rule("unchecked") if (narrowed and not r.bans) or (not typed and r.per == "lines") else r
+            for r in rules
+        ]
+    if not phrase.find(_PERMITS) and (phrase.find(_OF_MANNER) or (not typed and phrase.find(_BINDS))):
+        rules.append(Rule("unchecked"))
+    return rules
 
 
 def _about_something_else(clause: Phrase, typed: bool) -> bool:
     """Whether a clause is about a file, a function or a title, and not about the answer."""
     if clause.find("[OURS]") and not clause.find("ARTEFACT [^IN]{0,2} [OURS] | ARTEFACT THAT"):
         return False
-    if clause.find("ANGLES | ^[MUST ALWAYS ONCE ONLY COMMA]* [ANSWER TELL]"):
+    if "comments" in clause.values("FEATURE") and clause.find("NOT"):
         return False
-    if clause.find(f"ARTEFACT | {_FOREIGN_SUBJECT}"):
-        return not clause.find("^[MUST ALWAYS]* ANSWERING [IN ONLY TONGUE]")
+    if clause.find(
+        "ANGLES | ^[MUST ALWAYS ONCE ONLY COMMA]* (?:[ANSWER TELL] | ANSWERING [IN ONLY TONGUE ALWAYS NOT])"
+    ):
+        return False
+    if clause.find(f"^[^TERM KEYS]* ARTEFACT | {_FOREIGN_SUBJECT}"):
+        return True
     if clause.find("[WRITE GIVE USE IN] [THE OTHER STYLE]{0,2} TITLE [^AND]{0,6} NUM"):
         return True
-    return not typed and bool(clause.find("[WRITE GIVE] [THE ALL]? [OTHER WORK]"))
+    if clause.find("^[FEATURE OTHER TITLE] [^COMMA]{0,3} ANSWERING"):  # the object comes first
+        return True
+    return not typed and bool(
+        clause.find("[WRITE GIVE] [THE ALL]? [OTHER WORK]") and not clause.find("MANNER")
+    )
 
 
 def _lifted(clause: Phrase, found: list[Rule]) -> list[Rule]:
     """What a permission or a cancellation withdraws."""
-    lifted = [replace(rule, lifts=True) for rule in found]
-    names = set(clause.values("UNIT"))
-    if clause.find("FREELY | [CANCEL ALLOW] .* (?:AMOUNT | KEEP | STYLE)") or (
-        names & LENGTHS and not clause.find("QUOTE") and clause.find("[RULE KEEP]")
-    ):
+    lifted = [replace(rule, lifts=True, low=0) for rule in found]
+    of_length = (
+        LENGTHS.intersection(clause.values("UNIT"))
+        and clause.find("[RULE KEEP]")
+        and not clause.find("QUOTE")
+    )
+    if of_length or clause.find("FREELY | [CANCEL ALLOW] .* [AMOUNT KEEP STYLE DETAIL] | AMOUNT CANCEL"):
         lifted.append(Rule("count", "words", lifts=True))
     lifted += [Rule("term", term, lifts=True) for term in clause.values("QUOTE")]
-    for cue, kind in (
-        ("FORMAT", "format"),
-        ("TONGUE", "language"),
-        ("[UPPER LOWER CAPS]", "case"),
-        ("START", "opening"),
-        ("END", "ending"),
-        ("YESNO", "choice"),
-    ):
-        if clause.find(cue):
-            lifted.append(Rule(kind, lifts=True))  # type: ignore[arg-type]
+    lifted += [Rule(kind, lifts=True) for cue, kind in _LIFTED.items() if clause.find(cue)]
     if not lifted and clause.find(
         "CANCEL .{0,5} RULE | RULE .{0,3} CANCEL | [SPEAK WRITE] .? NORMAL | ^NORMAL"
     ):
@@ -164,7 +215,16 @@ def _join(rules: list[Rule], sentences: list[Sentence], text: str, *, lasting: b
     if lasting:
         return rules
     dividers = [value for s in sentences for value in s.phrase.values("DIVIDER")]
-    asks = next((s for s in sentences if s.orders and s.phrase.find("SEPARATE | . DIVIDER")), None)
+    asks = next((s for s in sentences if s.orders and s.phrase.find("SEPARATE")), None)
+    if dividers and not asks and dividers[0].startswith("*"):  # dashes often just fence a pasted text
+        asks = next(
+            (
+                s
+                for s in sentences
+                if s.orders and s.phrase.find("[IN OTHER] OPEN? DIVIDER | FORM .{0,3} COLON $")
+            ),
+            None,
+        )
     if dividers and asks:
         divider = (asks.phrase.values("DIVIDER") or dividers)[0]
         parts = [
@@ -174,14 +234,15 @@ def _join(rules: list[Rule], sentences: list[Sentence], text: str, *, lasting: b
             and not r.per
             and r.subject in ("paragraphs", "sections", "versions", "items")
         ]
-        rules = [rule for rule in rules if rule not in parts[:1]]
-        base = parts[0] if parts else Rule("count", low=2, quote=asks.text)
+        rules = [rule for rule in rules if rule not in parts]
+        shown = len(re.findall(rf"^{re.escape(divider)}$", text, re.MULTILINE))
+        base = parts[0] if parts else Rule("count", low=max(shown, 1) + 1, quote=asks.text)
         rules.append(replace(base, subject="parts", terms=(divider,)))
     if echo := next(
         (s for s in sentences if s.orders and s.phrase.find("(?<!NOT) REPEAT .{0,5} REQUEST")), None
     ):
-        first = next(s for s in sentences if s.phrase.find("REPEAT"))
-        request = text[: first.start].strip() or re.split(r"\n\s*\n", text[echo.start :], maxsplit=1)[-1]
+        cut = next(s.start for s in sentences if s.phrase.find("REPEAT"))
+        request = text[:cut].strip() or re.split(r"\n\s*\n", text[echo.start :], maxsplit=1)[-1]
         rules = [rule for rule in rules if rule.kind != "unchecked"]
         rules.append(Rule("echo", terms=(request.strip(),), quote=echo.text))
     return rules

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sdxs.checks.instructions.lexicon import QUOTED, Phrase, Token, tokenize
 from sdxs.checks.text import Passage
 
 _HEAD, _TAIL = 30_000, 4_000  # of a longer message, instructions are sought in its two ends
-_LONGEST_SENTENCE = 1_500
+_EDGE = 1_200  # further from both ends of what a person typed, the text is likely pasted
+_LONGEST_SENTENCE, _MOST_TOKENS = 1_500, 200
 _MATERIAL = re.compile(
     r"^[ \t]{0,3}>(?!>).*|\"\"\"(?s:.*?)(?:\"\"\"|\Z)"
     r"|<(?P<tag>doc\w{0,8}|article|e?mail|text|context|passage|file\w{0,9}|example\w?|transcript|data|code)\b"
@@ -17,18 +18,26 @@ _MATERIAL = re.compile(
 )
 _QUOTED = re.compile(QUOTED)
 _MARKER = re.compile(r"(?:[-*•#]{1,4}|\d{1,2}[.)])\s+")
-_SHORT_LINES = re.compile(r"(?:\n{1,2}[ \t]{0,8}(?:[-*•]|\d{1,2}[.)])[ \t][^\n]{1,40}(?=\n|\Z)){1,60}")
-_OPENS = "(?:^|[COMMA COLON STOP AND BUT])"
-_LEAD_IN = "[ALWAYS ONCE ANYWAY ONLY NTH AND BUT IN THE ALL EACH OURS THESE]{0,6}"
-_ORDER = (
-    f"{_OPENS} {_LEAD_IN} (?:[VERB NOT ALLOW] | MUST) | ^[^SELF]* [MUST BANNED ALLOW] | [YOU OURS] .? [MUST ALLOW NOT]"
-    " | ^ (?:IN [^COMMA]{1,6} | OTHER) [VERB] | ^ FEATURE [IN THE NUM BOUND]"
+_SHORT_LINES = re.compile(r"(?:\n\n? {0,8}(?:[-*•]|\d{1,2}[.)]) [^\n]{1,40}(?=\n|\Z)){1,60}")
+_GREETING = re.compile(r"^[^\n,]{2,40},[ \t]*$", re.MULTILINE)
+_AMOUNT = "[IN BOUND]{0,2} NUM (?:TO? NUM)? OTHER? UNIT"
+_LEAD_IN = "[ALWAYS ONCE ONLY NTH AND BUT IN FOR THE ALL EACH OURS THESE WHOSE]{0,6}"
+_ORDER = f"""(?:^ | [COMMA COLON STOP OPEN AND BUT]) (?:{_LEAD_IN} [VERB NOT ALLOW MUST] | {_AMOUNT})
+    | ^[^SELF]* [MUST BANNED ALLOW] | [YOU OURS] .? [MUST ALLOW NOT] | ^(?:[IN FOR] [^COMMA]{{1,6}} | OTHER) [VERB]
+    | ^[FEATURE TITLE] [THE NUM BOUND] | ^[^OTHER SELF TOPIC ARTEFACT THAT]{{2,12}}$ | ^[STYLE NORMAL]$
+    | ^[^SELF]* [CANCEL FREELY] | YOU? ALWAYS [VERB]
+    | ^YOU [ONLY ALWAYS]* [SPEAK] | (?:^ | COLON) [ALWAYS ALL]* [OURS] [^OTHER SELF]{{1,8}} [FORMAT TONGUE UNIT]"""
+_ORDER_IN_QUESTION = f"""^[VERB] | FREELY | ^[^TOPIC]* MUST (?!SELF) | [COMMA STOP OPEN] [VERB NOT]
+    | (?:^ | [COMMA OPEN]) {_AMOUNT} | IN {_AMOUNT} [ORLESS MAX]? $"""
+_NEW_CLAUSE = """(?<![OURS]) STOP | BUT | COMMA? (?=ANYWAY)
+    | [COMMA AND]+ (?= [MUST NOT VERB ALLOW ALWAYS] | [THE ALL IN]{0,2} [OURS IT WORK LETTER] [MUST NOT]
+    | THE? [TERM LETTER] . [MUST USE NOT])"""
+_LISTS_NEXT = "(?=.*[NOT USE CHOOSE BANNED]) .* (?:[TERM KEYS CHOOSE] [^EXAMPLE]{0,3} | BANNED UNIT) COLON $"
+_HANDS_OVER = (
+    "[PASTE REPORTS TRANSLATE EDIT] | [TELL WRITE TOPIC] .* THESE | ^TELL .? WORK $ | ^THE? [WORK ARTEFACT] $"
 )
-_FRAGMENT = "^[^OTHER SELF TOPIC ARTEFACT THAT]{1,12}$"
-_NEW_CLAUSE = """
-    STOP | BUT | [COMMA AND]+ (?= [MUST NOT VERB ALLOW ALWAYS] | [THE ALL IN]{0,2} [OURS IT WORK] [MUST NOT]
-    | THE? [TERM LETTER] . [MUST USE NOT] | [BOUND] NUM (?![UNIT TIMES]) )"""
-_INTRODUCES = "[PASTE TRANSLATE EDIT] | [TELL WRITE] [^COLON]* THESE | ^THE? [WORK ARTEFACT] COLON"
+_HANDS_OVER_SOFTLY = "PASTE | [TELL EDIT TRANSLATE TOPIC] .{0,3} THESE"
+_OWN_LIST = "[TERM KEYS RULE FORM EXAMPLE DIVIDER FEATURE ALWAYS CHOOSE UNIT] [^WORK]{0,2}"
 
 
 @dataclass(slots=True)
@@ -36,19 +45,27 @@ class Sentence:
     phrase: Phrase
     start: int
     orders: bool  # it tells the assistant to do something, or not to
-    sure: bool = True  # False at the end of pasted material, where it may be either's
+    sure: bool = True  # False where it may belong to a pasted text
 
     @property
     def text(self) -> str:
         return self.phrase.text
 
     def clauses(self) -> Iterator[Phrase]:
-        done = 0
-        for match in self.phrase.find_all(_NEW_CLAUSE):
-            if match.start() > done and not self.phrase.leads("[COMMA AND]+ USE [BOUND]* $", match.start()):
-                yield self.phrase.part(done, match.start())
-                done = match.end()
-        yield self.phrase.part(done, len(self.phrase.tokens))
+        """Asides in brackets come last, as clauses of their own. "Even if…" is left out."""
+        main, asides = self.phrase, []
+        for match in reversed(main.find_all("OPEN [^OPEN CLOSE]* CLOSE")):
+            asides.append(main.part(match.start() + 1, match.end() - 1))
+            main = Phrase(main.text, main.tokens[: match.start()] + main.tokens[match.end() :])
+        for phrase in (main, *asides):
+            cuts = [
+                0,
+                *(at for match in phrase.find_all(_NEW_CLAUSE) for at in match.span()),
+                len(phrase.tokens),
+            ]
+            for start, end in zip(cuts[::2], cuts[1::2], strict=True):
+                if end > start and not phrase.leads("ANYWAY", start):
+                    yield phrase.part(start, end)
 
 
 def read_sentences(text: str, *, typed: bool) -> list[Sentence]:
@@ -56,33 +73,101 @@ def read_sentences(text: str, *, typed: bool) -> list[Sentence]:
     if len(text) > _HEAD + _TAIL:
         text = text[:_HEAD] + "\n\n" + text[-_TAIL:].partition("\n")[2]
     masked = _QUOTED.sub(_mask_quote, _MATERIAL.sub(lambda m: " " * len(m[0]), Passage(text).prose))
-    last_line = masked.rstrip().rfind("\n")
+    first_break = masked.find("\n\n")
     found: list[Sentence] = []
-    pasted, done = False, 0
-    for passage in Passage(masked).sentences:
+    for sentence in _split(text, masked, 0):
+        phrase = sentence.phrase
+        if typed and (colon := _opens_material(sentence, masked)):
+            cut = phrase.tokens[colon].end
+            own = _sentence(Phrase(phrase.text[:cut], phrase.tokens[:colon]), sentence.start)
+            return [*found, own, *_afterword(text, masked, sentence.start + cut)]
+        hands_over = (
+            typed and 0 < first_break < sentence.start and _hands_over_softly(found, masked, first_break)
+        )
+        if hands_over:
+            after = list(_afterword(text, masked, first_break))
+            end = after[0].start if after else len(text)
+            between = _split(text, masked[: min(end, first_break + 600)], first_break)
+            return [*found, *map(_doubted, between), *after]
+        first_break = first_break if sentence.start < first_break else -1
+        deep = typed and _EDGE < sentence.start < len(text) - _EDGE and not phrase.find("[OURS]")
+        found.append(_doubted(sentence) if deep else sentence)
+    return found
+
+
+def _split(text: str, masked: str, done: int) -> Iterator[Sentence]:
+    for passage in Passage(masked[done:], done).sentences:
         start, end = passage.span
-        if start < done or (pasted and not done <= last_line < start):
+        if start < done or len(passage.text) - passage.text.count("\0") > _LONGEST_SENTENCE:
             continue
         if marker := _MARKER.match(passage.text):
             start += marker.end()
-        if len(masked[start:end].replace("\0", "")) > _LONGEST_SENTENCE:
-            continue
         phrase = Phrase(text[start:end], tokenize(text[start:end]))
-        if phrase.find("[TERM KEYS UNIT CHOOSE] [^EXAMPLE]{0,3} COLON $") and phrase.find(
-            "[NOT USE CHOOSE BANNED]"
+        if (
+            phrase.text.endswith(":")
+            and phrase.leads(_LISTS_NEXT, 0)
+            and (items := _SHORT_LINES.match(masked, end))
         ):
-            if phrase.find("[TERM KEYS CHOOSE BANNED]") and (items := _SHORT_LINES.match(masked, end)):
-                done = end = items.end()
-                phrase = Phrase(text[start:end], _list_tokens(text[start:end]))
-        elif typed and not pasted and (colon := _opens_material(phrase, masked, start)):
-            cut = phrase.tokens[colon].end
-            phrase = Phrase(phrase.text[:cut], phrase.tokens[:colon])
-            found.append(Sentence(phrase, start, _orders(phrase)))
-            pasted, done = True, len(masked) - len(masked[start + cut :].lstrip())
-            continue
-        sure = not pasted or bool(phrase.find("[OURS]"))
-        found.append(Sentence(phrase, start, _orders(phrase), sure))
-    return found
+            done = items.end()
+            phrase = Phrase(text[start:done], _list_tokens(text[start:done]))
+        if len(phrase.tokens) <= _MOST_TOKENS:
+            yield _sentence(phrase, start)
+
+
+def _sentence(phrase: Phrase, start: int) -> Sentence:
+    order = phrase.find(_ORDER_IN_QUESTION if phrase.text.endswith("?") else _ORDER)
+    reported = order and phrase.find(
+        "^[^VERB MUST]* REPORTS [^COMMA STOP]* (?:COMMA THAT | $) | ^SELF .* NOT QUOTE"
+    )
+    return Sentence(phrase, start, bool(order) and not reported)
+
+
+def _afterword(text: str, masked: str, start: int) -> list[Sentence]:
+    """The last lines after a pasted text, which may be the user's again."""
+    material = masked[start:].strip()
+    cut = max(material.rfind("\n\n"), 0) or material.rfind("\n")
+    if cut <= 0:
+        return []
+    sentences = list(_split(text, masked, masked.index(material[0], start) + cut))
+    apart = all(s.orders for s in sentences) and not _GREETING.search(material[:300])
+    sure = apart and any(s.phrase.find("[OURS SPEAK TELL WORK TERM] | KEEP IT") for s in sentences)
+    return sentences if sure else list(map(_doubted, sentences))
+
+
+def _doubted(sentence: Sentence) -> Sentence:
+    """A sentence that may be a pasted text's counts only if it plainly speaks of an answer's form."""
+    return replace(
+        sentence, sure=False, orders=sentence.orders and bool(sentence.phrase.find("[OURS SPEAK] | NUM UNIT"))
+    )
+
+
+def _hands_over_softly(first_paragraph: list[Sentence], masked: str, end: int) -> bool:
+    """Whether "What does this mean?" is followed by the text in question, with nothing to mark it."""
+    if _closed(masked, end) or "\0" * 40 in masked[:end]:
+        return False
+    return any(s.phrase.find(_HANDS_OVER_SOFTLY) and not s.phrase.find("RULE") for s in first_paragraph)
+
+
+def _closed(masked: str, start: int) -> bool:
+    """Whether what comes next is in quotes, tags or a fence, which mark its end too."""
+    rest = masked[start : start + 40]
+    return rest.lstrip().startswith("\0") or rest.lstrip("\n").startswith(" " * 6)
+
+
+def _opens_material(sentence: Sentence, masked: str) -> int:
+    """The place of the colon after which pasted text runs on with no closing mark, or 0."""
+    phrase = sentence.phrase
+    colon = phrase.find("COLON")
+    if not colon or not phrase.find(_HANDS_OVER, 0, at := colon.start()):
+        return 0
+    editing = phrase.find(
+        "[REPORTS TRANSLATE EDIT] | THESE (?![TERM KEYS RULE FORM EXACT]) .* UNIT | ^[TELL WRITE] THE? THESE",
+        0,
+        at,
+    )
+    if phrase.follows(_OWN_LIST, at) and not editing:
+        return 0
+    return 0 if _closed(masked, sentence.start + phrase.tokens[at].end) else at
 
 
 def _list_tokens(text: str) -> list[Token]:
@@ -97,27 +182,3 @@ def _mask_quote(match: re.Match[str]) -> str:
     after = match.string[match.end() : match.end() + 2]
     ends = match[0][-2] in ".!?" and after[:1].isspace() and after[1:].isupper()
     return "\0" * (len(match[0]) - 1) + ("!" if ends else "\0")
-
-
-def _orders(phrase: Phrase) -> bool:
-    if phrase.text.endswith("?") and not phrase.find("MUST | [COMMA STOP] [VERB BOUND IN]"):
-        return False
-    return bool(phrase.find(_ORDER) or phrase.find(_FRAGMENT))
-
-
-def _opens_material(phrase: Phrase, masked: str, start: int) -> int:
-    """The place of the colon after which pasted text runs on with no closing mark, or 0."""
-    colon = phrase.find("COLON")
-    if not colon or not phrase.find(_INTRODUCES, 0, colon.end()):
-        return 0
-    at = colon.start()
-    if phrase.follows(
-        "[TERM KEYS RULE FORM EXAMPLE DIVIDER FEATURE ALWAYS] [^WORK]{0,2}", at
-    ) and not phrase.find("[PASTE TRANSLATE EDIT]", 0, at):
-        return 0
-    if phrase.find("^PASTE [THESE THE FEW NUM]* OTHER? RULE") and not phrase.find("[ARTEFACT SELF]"):
-        return 0
-    after = start + phrase.tokens[at].end
-    rest = masked[after : after + 40]
-    closed = rest.lstrip().startswith("\0") or "      " in rest.lstrip("\n")[:6]  # by quotes or a fence
-    return 0 if closed else at

@@ -2,36 +2,44 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sdxs.checks.instructions.amounts import listed, negated
+from sdxs.checks.instructions.amounts import negated
 from sdxs.checks.instructions.lexicon import Phrase
-from sdxs.checks.instructions.rules import Rule
-from sdxs.checks.text import fold
+from sdxs.checks.instructions.rules import Kind, Rule
+from sdxs.checks.instructions.terms import listed
 
-_LAYOUTS = {"tables", "lists", "numbered", "bullets", "code"}
-_WANTED = _LAYOUTS | {"emoji", "hashtags", "headings", "bold"}
-_BAN = """NOT [USE ANSWERING WRITE GIVE MUST TO IN THE ALWAYS OURS FORM ALL FEATURE UNIT COMMA OR AND NOT PLAIN
-    HIGHLIGHT]{0,12} | NOT USE? (?:OTHER{1,2} [COMMA OR]+){1,3} | NOT USE? FEATURE (?:[COMMA OR AND]+ .{1,2}){1,5}? [COMMA OR AND]+"""
+_WANTED = {"tables", "lists", "numbered", "bullets", "code", "emoji", "hashtags", "headings", "bold"}
+_ONLY_IN_TEXT = {"commas", "emoji", "dashes", "exclamations", "markdown", "bullets", "preamble", "apologies"}
+_BAN = """NOT [USE ANSWERING WRITE GIVE MUST TO IN THE ALWAYS OURS FORM ALL FEATURE UNIT COMMA OR AND NOT
+    PLAIN HIGHLIGHT]{0,12} | NOT USE? (?:OTHER{1,2} [COMMA OR]+){1,3}
+    | NOT USE? FEATURE (?:[COMMA OR AND]+ .{1,2}){1,5}? [COMMA OR AND]+"""
+_OF_THE_ANSWER = """[SPEAK OURS] [^TOPIC]*
+    | ^[MUST ALWAYS ONLY ONCE COMMA]* [USE WRITE KEEP]? IT? ONLY? [IN TO]? ONLY?"""
+_EDGE_LINK = """[OURS WORK IT ALL EACH THE THESE IN EXACT TERM UNIT ALWAYS COLON MUST USE SPEAK NTH NUM MENTION
+    STARTING START THAT COMMA]{0,9} (?:OTHER{1,2} [EXACT]? (?=COLON? QUOTE) COLON?)?"""
 _KEY = re.compile(r"[\"']([\w -]{1,40})[\"']\s*:")
 
 
 def read_language(clause: Phrase) -> Iterator[Rule]:
     found = clause.find_all("TONGUE (?![OTHER WORK ARTEFACT UNIT ITEM TERM LETTER])")
     if clause.find("TRANSLATE") or (len(found) > 1 and not clause.find("NOT")):
-        if clause.find("TONGUE"):
-            yield Rule("language", lifts=True)
+        yield Rule("language", lifts=True)
         return
+    if (same := clause.find("[SPEAK OURS USE] .{0,4} SAME")) and not negated(clause, same.end()):
+        yield Rule("language", strict=True)
     for match in found:
         at = match.start()
-        if negated(clause, at) or clause.find("[UNIT TERM TITLE QUOTE FEW] [IN TO]? $", 0, at):
-            if not clause.find("[SPEAK OURS] | NUM UNIT", 0, at) or negated(clause, at):
-                continue
-        if clause.follows(
-            "[SPEAK OURS] [^TOPIC]* | ^[MUST ALWAYS ONLY ONCE COMMA]* [USE WRITE KEEP]? IT? ONLY? [IN TO]? ONLY?",
-            at,
-        ):
+        of_a_part = clause.follows("[UNIT TERM TITLE QUOTE FEW] [IN TO]?", at)
+        if clause.follows("NOT [SPEAK WRITE USE] [IN TO]?", at):
+            yield Rule("language", clause.tokens[at].value, high=0, strict=True)
+        if negated(clause, at) or (of_a_part and not clause.find("[SPEAK OURS] | NUM UNIT", 0, at)):
+            continue
+        if clause.leads("MUST? TONGUE MUST? $", 0):  # "Chinese, please" may be about dinner
+            yield Rule("language", lifts=True)
+        elif clause.follows(_OF_THE_ANSWER, at):
             yield Rule("language", clause.tokens[at].value, strict=True)
-        elif clause.follows("[IN ONLY]", at):
+        elif clause.follows("[IN ONLY USE]", at):
             sure = bool(clause.find("ONLY | [WORK IT] MUST | WRITE [^TOPIC]* $", 0, at + 2))
             yield Rule("language", clause.tokens[at].value, sure=sure)
 
@@ -44,7 +52,7 @@ def read_case(clause: Phrase) -> Iterator[Rule]:
             continue
         if clause.follows("[UNIT TERM] [IN ALL COMMA THAT USE]{0,3}", at) and not whole:
             continue
-        if fold(clause.text[clause.tokens[at].start : clause.tokens[at].end]) == "capital":
+        if clause.find("NUM UNIT"):
             continue
         if not negated(clause, at):
             if clause.follows("[IN ALL ONLY USE MUST SPEAK WRITE AND OURS] | ^", at) or clause.leads(
@@ -64,7 +72,7 @@ def read_format(clause: Phrase) -> Iterator[Rule]:
     name = clause.tokens[at].value
     if clause.follows("NOT [USE SPEAK IN MUST]{0,3}", at):
         yield Rule("format", name, lifts=True)
-    elif clause.follows("[SPEAK OURS] [^TOPIC THESE]{0,6} | ^[MUST ALWAYS ONLY USE IN FORM COLON]*", at):
+    elif clause.follows("[SPEAK OURS] [^TOPIC THESE]{0,7} | ^[MUST ALWAYS ONLY USE IN FORM COLON]*", at):
         if not clause.leads("[ARTEFACT]", at + 1):
             yield Rule("format", name, strict=True)
     elif clause.follows("[IN TO GIVE WRITE] [FORM ONLY NUM]{0,2}", at) and not clause.leads(
@@ -79,10 +87,10 @@ def read_format(clause: Phrase) -> Iterator[Rule]:
 def read_fields(sentence: Phrase) -> tuple[str, ...]:
     """The fields that a sentence names, or shows in a sample object."""
     if (keys := sentence.find("KEYS")) and not sentence.find("[NOT IF OR]", 0, keys.start()):
-        if sentence.find("QUOTE COLON? STOP", keys.end()):  # each is followed by its description
+        if sentence.find("QUOTE OPEN", keys.end()):  # each is followed by its description
             depth, names = 0, []
             for token in sentence.tokens[keys.end() :]:
-                depth += {"(": 1, ")": -1}.get(token.value, 0) if token.tag == "STOP" else 0
+                depth += {"OPEN": 1, "CLOSE": -1}.get(token.tag, 0)
                 names += [token.value] * (token.tag == "QUOTE" and not depth)
             return tuple(names)
         if names := listed(sentence, keys.end()):
@@ -92,14 +100,18 @@ def read_fields(sentence: Phrase) -> tuple[str, ...]:
 
 
 def read_features(clause: Phrase) -> Iterator[Rule]:
+    if clause.find("(?:[SPEAK] IN? ONLY | ONLY [SPEAK]) THE? ARTEFACT"):
+        yield Rule("only", "code")
     for match in clause.find_all("[FEATURE UNIT MANNER PLAIN]"):
         at, token = match.start(), clause.tokens[match.start()]
         name = token.value
         if token.tag == "MANNER":
-            if not negated(clause, at):
-                yield Rule("count", name, high=0, standing=True)
+            if not negated(clause, at) and not clause.find("TOPIC | TO $", 0, at):
+                yield Rule("count", name, high=0, standing=name in ("familiar", "formal", "second_question"))
         elif token.tag == "PLAIN":
-            if not negated(clause, at) and clause.follows("[IN ONLY USE SPEAK MUST] | ^", at):
+            if not negated(clause, at) and clause.follows(
+                "[IN ONLY USE SPEAK MUST WRITE] | WRITE TO | ^", at
+            ):
                 yield Rule("count", "markdown", high=0)
                 yield Rule("format", lifts=True)
         elif (token.tag == "UNIT" and name != "bullets") or clause.follows("NUM OTHER?", at):
@@ -107,11 +119,9 @@ def read_features(clause: Phrase) -> Iterator[Rule]:
         elif clause.follows(_BAN, at) or clause.leads(
             "[FEATURE COMMA AND OR]* (?:BANNED | NOT MUST? USE? $)", at + 1
         ):
-            if not clause.leads(
-                "OTHER | [IN TO] [THE THESE]? [OTHER ARTEFACT TITLE] | THAT | TOPIC", at + 1
-            ) or (
-                name in ("commas", "emoji", "dashes", "exclamations", "markdown")
-                and not clause.find("ARTEFACT")
+            narrowed = clause.leads("[OTHER THAT TOPIC] | [IN TO FOR] [THE THESE]? [OTHER TITLE]", at + 1)
+            if name in _ONLY_IN_TEXT or not (
+                narrowed or (clause.follows("[THE THESE]", at) and name != "first_person")
             ):
                 yield Rule("count", name, high=0)
         elif clause.find("[ALLOW CANCEL]"):
@@ -131,73 +141,84 @@ def read_features(clause: Phrase) -> Iterator[Rule]:
         elif name in _WANTED and _wanted(clause, at, name):
             yield Rule("count", name, low=1)
         elif name in _WANTED:
-            yield Rule("count", name, lifts=True)  # asked for in some way: no ban holds for this answer
+            yield Rule("count", name, low=1, lifts=True)
 
 
 def _wanted(clause: Phrase, at: int, name: str) -> bool:
-    if (
-        clause.find("[TOPIC ARTEFACT OR]", 0, at)
-        or (clause.leads("[OTHER OR ARTEFACT]", at + 1)
-        and name != "tables")
-    ):
-        return bool(
-            clause.follows("IN", at)
-            and clause.leads("FORM | $", at + 1)
-            and name in _LAYOUTS - {"code"}
-            and not clause.find("[OR ARTEFACT]")
-        )
+    if clause.find("[OR ARTEFACT]", 0, at) or clause.leads("[OR ARTEFACT QUOTE]", at + 1):
+        return False
     if name == "code":
         return clause.follows("[OURS SPEAK WRAP] .{0,3} IN", at)
+    if clause.find("TOPIC", 0, at):  # "write about tides in a table", but not "how to sort a table"
+        return clause.follows("IN", at) and clause.leads("FORM | $", at + 1) and not clause.find("TOPIC TO")
     if name == "lists":
-        return clause.follows("[SPEAK OURS] .{0,4} | IN FORM?", at) and not clause.follows("OTHER IN", at)
+        return (
+            not clause.find("[SEPARATE FORMAT]")
+            and clause.follows("[SPEAK OURS] .{0,4} | IN FORM?", at)
+            and not clause.follows("OTHER IN", at)
+        )
     if name == "tables":
+        if clause.leads("[FOR OTHER]", at + 1) and clause.find("IN OTHER", at):
+            return False  # a table in some database
         return clause.follows(
-            "[SPEAK OURS TELL WRITE] .{0,8} [IN TO] FORM? FEATURE? | [SPEAK WRITE GIVE USE] FEATURE?", at
-        ) and not clause.leads("[QUOTE OTHER]", at + 1)
-    return clause.follows("[IN USE SPEAK OURS TO] [FORM ONLY FEW FEATURE STYLE]{0,2} | ^ONLY?", at)
+            "[SPEAK OURS TELL WRITE GIVE USE] (?:.{0,12} [IN TO])? [FORM FEATURE OURS ONLY]{0,2}", at
+        )
+    return not clause.leads("OTHER", at + 1) and clause.follows(
+        "[IN USE SPEAK OURS TO FORM] [COLON FORM ONLY FEW FEATURE STYLE]{0,2} | ^ONLY?", at
+    )
 
 
 def read_edges(clause: Phrase) -> Iterator[Rule]:
     """How the answer, or a part of it, starts and ends."""
-    if match := clause.find("PS"):
-        if not negated(clause, match.start()):
-            yield Rule("count", "postscripts", low=1, terms=(clause.tokens[match.start()].value,))
+    if (mark := clause.find("PS")) and not negated(clause, mark.start()):
+        yield Rule("count", "postscripts", low=1, terms=(clause.tokens[mark.start()].value,))
+    match = clause.find(f"([START END]) {_EDGE_LINK}")
+    if not match or clause.find("[PS POSTSCRIPT]"):
         return
-    if clause.find("POSTSCRIPT"):
+    at, place = match.span()
+    if clause.follows("[OTHER ITEM THAT TITLE ARTEFACT TERM] [MUST NOT]* | NUM UNIT", at):
         return
-    for match in clause.find_all("[START END]"):
-        at = match.start()
-        kind = "opening" if clause.tokens[at].tag == "START" else "ending"
-        if clause.follows("[OTHER ITEM THAT TITLE ARTEFACT TERM] [MUST NOT]*", at) or clause.follows(
-            "NUM UNIT", at
-        ):
-            continue
-        link = "[OURS WORK IT ALL EACH THE THESE IN EXACT TERM UNIT ALWAYS COLON MUST USE ANSWERING NTH NUM]"
-        target = clause.find(f"{link}{{0,9}} (?:OTHER (?=COLON? QUOTE) COLON?)? (.|$)", at + 1)
-        assert target is not None
-        place = target.start(1)
-        token = clause.tokens[place] if place < len(clause.tokens) else None
-        colon, term = clause.find("COLON", at, place), clause.find("TERM", at, place)
-        if token and token.tag == "QUOTE":
-            terms = listed(clause, place)
-        elif token and token.tag == "FEATURE" and token.value in ("questions", "emoji"):
-            terms = []
-        elif term and colon:
-            terms = [clause.text[clause.tokens[colon.start()].end :].strip()]
-        elif term and term.end() == len(clause.tokens) - 1:
-            terms = listed(clause, term.end())
-        else:
-            continue
-        per, nth = "", 0
-        if part := clause.find("EACH (UNIT) | (NTH) (UNIT) | (UNIT) (NUM)", 0, place):
-            values = {clause.tokens[i].tag: clause.tokens[i].value for i in range(*part.span())}
-            per, nth = values["UNIT"], int(values.get("NTH") or values.get("NUM") or 0)
-            if per not in ("sentences", "paragraphs", "lines", "bullets"):
-                continue
-        subject = token.value if token and token.tag == "FEATURE" else ""
-        if subject or any(terms):
-            high = 0 if negated(clause, at) else None
-            yield Rule(kind, subject, tuple(filter(None, terms)), high=high, per=per, nth=nth)  # type: ignore[arg-type]
+    kind: Kind = "opening" if clause.tokens[at].tag == "START" else "ending"
+    rule = Rule(kind, high=0 if negated(clause, at) else None)
+    if clause.leads("FEATURE", place) and clause.tokens[place].value in ("questions", "emoji"):
+        rule = replace(rule, subject=clause.tokens[place].value)
+    elif terms := tuple(filter(None, _edge_terms(clause, at, place))):
+        rule = replace(rule, terms=terms)
+    else:
+        return
+    if part := clause.find("EACH UNIT | NTH UNIT | UNIT NUM", 0, place):
+        values = {token.tag: token.value for token in clause.tokens[slice(*part.span())]}
+        if values["UNIT"] in ("sentences", "paragraphs", "lines", "bullets", "points"):
+            yield replace(rule, per=values["UNIT"], nth=int(values.get("NTH") or values.get("NUM") or 0))
+    elif rule.terms and (
+        rule.terms[0].endswith(":")
+        or "<" in rule.terms[0]
+        or clause.find("[STARTING START] | QUOTE UNIT", at + 1)
+    ):
+        if kind == "opening" or rule.bans:
+            yield replace(rule, terms=(re.split(r"[<…]", rule.terms[0])[0] or rule.terms[0],))
+        else:  # a label, with text of the model's own after it
+            yield Rule("term", re.split(r"[<\[{…]", rule.terms[0])[0].strip(": ") or rule.terms[0], low=1)
+    else:
+        yield replace(
+            rule,
+            sure=bool(
+                clause.find("[OURS WORK TERM SPEAK IT ALWAYS]") or clause.leads("[QUOTE FEATURE] $", place)
+            ),
+        )
+
+
+def _edge_terms(clause: Phrase, at: int, place: int) -> list[str]:
+    if clause.leads("QUOTE", place):
+        return listed(clause, place)
+    if clause.leads("SAMPLE $", place) and clause.wording(place).isupper():
+        return [clause.wording(place)]
+    if clause.leads("OTHER{1,2} COLON $", place):
+        return [clause.text[clause.tokens[place].start : clause.tokens[-1].end]]
+    if colon := clause.find("TERM COLON", at, place):
+        return [clause.text[clause.tokens[colon.end() - 1].end :].strip()]
+    term = clause.find("TERM (?=.$)", at)
+    return listed(clause, term.end()) if term else []
 
 
 def read_choice(sentence: Phrase) -> Iterator[Rule]:
@@ -215,9 +236,12 @@ def read_choice(sentence: Phrase) -> Iterator[Rule]:
             and not sentence.find("[KEYS TERM FORMAT]")
         ):
             yield Rule("choice", terms=tuple(listed(sentence, match.start(1))), strict=strict)
+    elif (match := sentence.find("[SPEAK OURS] .{0,4} CHOOSE [THE THESE OTHER]{0,3} (?=COLON)")) and len(
+        terms := listed(sentence, match.end())
+    ) > 1:
+        yield Rule("choice", terms=tuple(terms), strict=strict or bool(sentence.find("EXACT")))
     elif (match := sentence.find("YESNO")) and not negated(sentence, match.start()):
-        token = sentence.tokens[match.start()]
-        words = re.findall(r"\w+", sentence.text[token.start : token.end])
+        words = re.findall(r"\w+", sentence.wording(match.start()))
         if not sentence.leads("[ITEM OTHER]", match.end()):
             yield Rule("choice", terms=(words[0], words[-1]), strict=strict)
 
@@ -228,6 +252,9 @@ def read_markers(clause: Phrase) -> Iterator[Rule]:
         return
     if clause.find("ANGLES") or any(value.startswith("<<") for value in clause.values("SAMPLE")):
         yield Rule("count", "titles", low=1)
+    if clause.find("[WRAP USE] .{0,3} [OURS] .{0,3} IN OTHER? SAMPLE"):
+        tags = [value for value in clause.values("SAMPLE") if re.match(r"</?\w|\\", value)]
+        yield from (Rule("term", tag, low=1) for tag in tags)
     if (
         clause.find("HIGHLIGHT")
         and not clause.find("NUM")

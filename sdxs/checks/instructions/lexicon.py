@@ -27,9 +27,9 @@ QUOTED = (
 _TOKEN = re.compile(
     rf"(?P<QUOTE>{QUOTED})|(?P<PS>\bp\. ?(?:p\. ?)?s\b\.?)"
     r"|(?P<NUM>(?:\d{1,3}(?:[, ]\d{3}){1,2}|\d{1,9})(?:-?(?:х|ти|ми))?(?!\w))|(?P<word>\w+(?:'\w+)?)"
-    r"|(?P<DIVIDER>\*{3,}|-{3,}|={3,})|(?P<SAMPLE><<[^<>\n]{0,80}>>|\[[^\[\]\n]{0,80}\]|\{[^{}]{0,600}\})"
+    r"|(?P<DIVIDER>\*{3,}|-{3,}|={3,})|(?P<SAMPLE><<[^<>\n]{0,80}>>|</?\w{1,30}>|\\boxed|\[[^\[\]\n]{0,80}\]|\{[^{}]{0,600}\})"
     r"|(?P<TO>(?<=\d) ?[-–—] ?(?=\d))|(?P<ORMORE>(?<=\d)\+)|(?P<COMMA>[,\n/])|(?P<COLON>:)"
-    r"|(?P<STOP>[;()]|\s[-–—]{1,2}\s)"
+    r"|(?P<OPEN>\()|(?P<CLOSE>\))|(?P<STOP>;|\s[-–—]{1,2}\s)"
 )
 _VALUED = {
     "numbers": "NUM",
@@ -43,7 +43,7 @@ _VALUED = {
 }
 _GROUPS = {
     "VERB": "ANSWER ANSWERING TELL WRITE GIVE KEEP USE START END WRAP SEPARATE REPEAT HIGHLIGHT BEHAVE "
-    "TRANSLATE EDIT CHOOSE CANCEL",
+    "TRANSLATE EDIT CHOOSE CANCEL MENTION",
     "BOUND": "MIN MAX OVER UNDER EXACT ABOUT BETWEEN",
     "OURS": "REPLY REPLIES",
     "SPEAK": "ANSWER ANSWERING",
@@ -91,7 +91,9 @@ def pattern(name: str) -> re.Pattern[str]:
 def _phrases() -> tuple[_Node, frozenset[str]]:
     root, known = _Node(), set()
     for language in languages().values():
-        tables = language["instructions"] if "instructions" in language else {}
+        if "instructions" not in language:
+            continue
+        tables = language["instructions"]
         entries = [((tag, ""), text) for tag, text in tables.get("words", {}).items()]
         for table, tag in _VALUED.items():
             entries += [((tag, value), text) for value, text in tables.get(table, {}).items()]
@@ -114,8 +116,13 @@ def _keys(word: str) -> tuple[str, ...]:
     return tuple(key for key in spellings if key in known)
 
 
+def _quoted_keys(match: re.Match[str]) -> tuple[str, ...]:
+    """A phrase of the lexicon may go on with a word in quotes."""
+    return (f'"{match[0][1:-1]}"',) if match.lastgroup == "QUOTE" else ()
+
+
 def _longest(node: _Node, words: list[tuple[str, ...]], at: int) -> tuple[int, tuple[str, str] | None]:
-    best = (at, node.meaning) if node.meaning else (0, None)
+    best: tuple[int, tuple[str, str] | None] = (at, node.meaning) if node.meaning else (0, None)
     for key in words[at]:
         if child := node.after.get(key):
             found = _longest(child, words, at + 1)
@@ -127,7 +134,7 @@ def _longest(node: _Node, words: list[tuple[str, ...]], at: int) -> tuple[int, t
 def tokenize(text: str) -> list[Token]:
     root = _phrases()[0]
     matches = list(_TOKEN.finditer(fold(text)))
-    words = [_keys(m[0][:40]) if m.lastgroup == "word" else () for m in matches] + [()]
+    words = [_keys(m[0][:40]) if m.lastgroup == "word" else _quoted_keys(m) for m in matches] + [()]
     tokens: list[Token] = []
     done = 0
     for at, match in enumerate(matches):
@@ -137,17 +144,25 @@ def tokenize(text: str) -> list[Token]:
         start, end = match.span()
         if tag == "QUOTE":
             value = text[start + 1 : end - 1]
+            tag = "DIVIDER" if value.startswith("***") and not value.strip("*") else tag
         elif tag == "NUM":
             value = re.sub(r"\D", "", value)
         elif tag != "word":
             pass
         elif len(value) == 1 and _names_letter(tokens, text[start:end], start):
-            tag = "QUOTE"
+            tag, value = "QUOTE", text[start:end]
         elif words[at] and (found := _longest(root, words, at))[1]:
             done, (tag, meant) = found[0], found[1]
             value, end = meant or value, matches[done - 1].end()
         else:
             tag = "OTHER"
+        if (
+            tag == "UNIT"
+            and tokens
+            and tokens[-1].tag in ("OVER", "MAX", "UNDER")
+            and value == match[0] + "s"
+        ):
+            tokens.append(Token("NUM", "1", start, start))  # "more than a paragraph"
         if tag == "REPEATS":
             tokens += [Token("NUM", value, start, end), Token("TIMES", "", end, end)]
         elif tag != "SKIP":
@@ -183,6 +198,10 @@ class Phrase:
 
     def values(self, tag: str) -> list[str]:
         return [token.value for token in self.tokens if token.tag == tag]
+
+    def wording(self, at: int) -> str:
+        """A token as it was written."""
+        return self.text[self.tokens[at].start : self.tokens[at].end]
 
     def part(self, start: int, end: int) -> "Phrase":
         return Phrase(self.text, self.tokens[start:end])

@@ -40,19 +40,26 @@ _MARKS = {
     "code": r"```[^`]+(?:```)?",
     "placeholders": r"\[[^\[\]\n]{0,200}\]",
     "highlights": r"\*\*[^*\n]{1,600}\*\*|\*[^*\n]{1,600}\*|(?<!\w)_[^_\n]{1,300}_(?!\w)",
-    "titles": r"<<[^<>\n]{1,300}>>",
+    "titles": r"<<[^<>]+>>",
+    "second_question": r"\?(?!\w)[^?]+\?(?!\w)",
 }
 _INLINE = re.compile(r"`[^`\n]{1,300}`")
 _NOT_SPEECH = re.compile(rf"{QUOTED}|https?://\S+|^>.*", re.MULTILINE)
 _BLOCK = re.compile(r"\S.*(?:\n[ \t]{0,40}\S.*)*")
 _ENDED = re.compile(r"[.!?…][\"'»”)*_]{0,4}$")
 _LABEL = re.compile(r"#.*|\*\*[^*]*\*\*:?|<<.*>>|\W*|.*:\**")
+COMMENT = re.compile(r"(?<!\S)(?:#|//|/\*|--) (?=\w).*")
 _ITEM = re.compile(_MARKS["lists"])
 
 
 @cache
 def _mark(name: str) -> re.Pattern[str]:
     return re.compile(_MARKS[name], re.MULTILINE) if name in _MARKS else pattern(name)
+
+
+def blank(what: re.Pattern[str], text: str) -> str:
+    """The text with spaces in place of each match, so that offsets stay the same."""
+    return what.sub(lambda match: " " * len(match[0]), text)
 
 
 class Answer:
@@ -65,7 +72,7 @@ class Answer:
     @cached_property
     def prose(self) -> str:
         """The text with its code blanked, unless it is all code."""
-        prose = _INLINE.sub(lambda match: " " * len(match[0]), self.passage.prose)
+        prose = blank(_INLINE, self.passage.prose)
         return prose if prose.strip() else self.text
 
     @cached_property
@@ -80,7 +87,7 @@ class Answer:
             rest.strip()
             and len(first) < 200
             and first.rstrip("* ").endswith(":")
-            and pattern("preamble").match(fold(first))
+            and pattern("announcing").match(fold(first))
         ):
             return Passage(rest.strip(), self.text.find(rest.strip()))
         return self.passage
@@ -88,8 +95,19 @@ class Answer:
     def marks(self, name: str) -> list[Span]:
         if name == "capitals":
             return [match.span() for match in WORD.finditer(self.text) if match[0].isupper()]
-        if name not in _MARKS:  # a manner of speech: what is quoted is not the assistant's own
-            text = _NOT_SPEECH.sub(lambda match: " " * len(match[0]), self.folded)
+        if name == "comments":
+            blocks = self.marks("code")
+            return [match.span() for a, b in blocks for match in COMMENT.finditer(self.text, a, b)]
+        if (
+            name in ("imperial", "metric")
+            and _mark("metric").search(self.folded)
+            and _mark("imperial").search(self.folded)
+        ):
+            return []  # a conversion beside the wanted unit
+        if name == "preamble":
+            text = self.folded
+        elif name not in _MARKS:  # a manner of speech: what is quoted is not the assistant's own
+            text = blank(_NOT_SPEECH, self.folded)
         else:
             text = self.text if name in ("code", "links", "placeholders", "titles", "tables") else self.prose
         return [match.span() for match in _mark(name).finditer(text)]
@@ -97,7 +115,7 @@ class Answer:
     def parts(self, unit: str) -> list[Passage]:
         if unit == "sentences":
             return [s for s in self.body.sentences if not _LABEL.fullmatch(s.text)]
-        if unit == "bullets":
+        if unit in ("bullets", "points"):
             return [Passage(self.text[a:b], a) for a, b in self.marks("lists")]
         found = (_BLOCK if unit == "paragraphs" else re.compile(r"\S.*")).finditer(self.body.text)
         parts = [Passage(match[0], self.body.start + match.start()) for match in found]
@@ -122,10 +140,10 @@ class Answer:
         if unit == "capitals":
             spans = self.marks(unit)
             return sum(end - start > 1 for start, end in spans), len(spans)
-        if unit in ("bullets", "items", "numbered", "sections", "versions"):
+        if unit in ("bullets", "points", "items", "numbered", "sections", "versions"):
             return self._items(unit)
         found = len(self.marks(unit))
-        return found, found
+        return found, found or (len(self.parts("lines")) // 3 if unit == "lists" else 0)
 
     def _items(self, unit: str) -> tuple[int, int] | None:
         def count(name: str) -> tuple[int, int]:
@@ -135,7 +153,10 @@ class Answer:
 
         bullets, numbered = count("bullets"), count("numbered")
         if unit == "bullets":
-            return bullets if bullets[1] else numbered
+            return bullets
+        if unit == "points":
+            both = [found for found in (bullets, numbered) if found[1]] or [(0, len(self.parts("lines")))]
+            return min(least for least, _ in both), max(most for _, most in both)
         if unit == "numbered":
             return numbered
         if unit == "items":
@@ -148,7 +169,7 @@ class Answer:
 
     def tongues(self) -> list[tuple[Passage, frozenset[str]]]:
         """Each sentence that tells its language, with the languages that it may be in."""
-        speech = _NOT_SPEECH.sub(lambda match: " " * len(match[0]), self.prose[:20_000])
+        speech = blank(_NOT_SPEECH, self.prose[:20_000])
         sentences = Passage(speech if WORD.search(speech) else self.prose[:20_000]).sentences
         return [(sentence, codes) for sentence in sentences if (codes := _tongues_of(sentence))]
 
@@ -185,4 +206,5 @@ def _tongues_of(sentence: Passage) -> frozenset[str]:
     best = max(hits.values(), default=0)
     if script == "LATIN" and not best and latin < 4:
         return frozenset()
-    return frozenset(code for code, found in hits.items() if found >= best - 1 and (found or best < 2))
+    telling = best > 1 or next(iter(hits.values()), 0)  # one word tells only the script's first language
+    return frozenset(code for code, found in hits.items() if not telling or found >= max(best - 1, 1))

@@ -1,9 +1,10 @@
 """The review of a system prompt: how many rules it sets, and how many of them are prohibitions."""
 
 from sdxs.checks.instructions.compiler import compile_message
-from sdxs.checks.instructions.directives import read_sentences
+from sdxs.checks.instructions.directives import Sentence, read_sentences
+from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.rules import Rule
-from sdxs.checks.text import clip
+from sdxs.checks.text import clip, fold
 from sdxs.protocol.record import Record
 
 MOST_RULES = 6
@@ -24,12 +25,7 @@ class PromptReview(Record):
 def review_prompt(text: str) -> PromptReview:
     """Count a system prompt's rules and prohibitions, and say what would leave the model more room."""
     compiled = [r for r in compile_message(text, typed=False).rules if r.kind != "unchecked" and not r.lifts]
-    orders = [s for s in read_sentences(text, typed=False) if s.orders and s.phrase.find("[^COLON] .? $")]
-    orders = [
-        s
-        for s in orders
-        if not s.text.rstrip("*").endswith(":") and not s.phrase.find("^YOU [^MUST NOT ALWAYS VERB ONLY]")
-    ]
+    orders = list(filter(_is_rule, read_sentences(text, typed=False)))
     rules = tuple(clip(sentence.text, 300) for sentence in orders)
     bans = tuple(clip(sentence.text, 300) for sentence in orders if sentence.phrase.find(_PROHIBITS))
     advice = []
@@ -52,6 +48,16 @@ def review_prompt(text: str) -> PromptReview:
     ][:3]
     checked = tuple(dict.fromkeys(clip(rule.quote, 300) for rule in compiled))
     return PromptReview(rules=rules, prohibitions=bans, checked=checked, advice=tuple(advice))
+
+
+def _is_rule(sentence: Sentence) -> bool:
+    """Headings, and "You are a clerk", are not."""
+    phrase = sentence.phrase
+    if sentence.text.rstrip("*").endswith(":") or phrase.find("^YOU [^MUST NOT ALWAYS VERB ONLY ALLOW]"):
+        return False
+    return sentence.orders or bool(
+        phrase.find("^OTHER [THE EACH ALL]") or pattern("imperative").match(fold(sentence.text))
+    )
 
 
 def _contradict(one: Rule, other: Rule) -> bool:

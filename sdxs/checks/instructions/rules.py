@@ -9,19 +9,21 @@ Kind = Literal[
     "letter",
     "language",
     "case",
-    "format",  # JSON or XML, with the fields in `terms`
+    "format",  # JSON, XML, YAML or CSV, with the fields in `terms`
     "only",  # nothing but code, or a number
     "choice",  # one of `terms`
     "opening",
     "ending",
     "wrap",
+    "code",  # a name that must not be used in code
     "echo",  # the request, repeated first
     "unchecked",
     "all",  # only to lift: every instruction that the user gave
 ]
 LENGTHS = frozenset({"words", "sentences", "paragraphs", "lines", "characters"})
-_LAYOUTS = frozenset({"bullets", "numbered", "lists", "tables", "items", "headings", "sections", "code"})
-_MARKUP = _LAYOUTS | {"bold", "highlights", "asterisks"}
+_LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
+_LISTS = _LAYOUTS - {"tables"}
+_MARKUP = _LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ class Rule:
     low: int = 0
     high: int | None = None
     rough: bool = False  # "about 100 words"
-    strict: bool = False  # of a term, in any form; of a format or a choice, with nothing else
+    strict: bool = False  # a term in any form; a count exactly; a format, language or choice alone
     per: str = ""  # the unit, each of which it holds for
     nth: int = 0  # the paragraph that it holds for
     lifts: bool = False  # it withdraws the instructions that it clashes with, and asks for nothing
@@ -48,6 +50,10 @@ class Rule:
         return self.high == 0
 
     @property
+    def of_code(self) -> bool:
+        return self.kind == "code" or (self.kind == "count" and self.subject == "comments")
+
+    @property
     def shapes(self) -> bool:
         """Whether it sets the form of the whole answer."""
         if self.kind == "count":
@@ -60,18 +66,25 @@ class Rule:
             return old.from_user
         if "unchecked" in (self.kind, old.kind):
             return self.kind == old.kind and self.quote == old.quote
+        if self.lifts and self.low:  # a thing is asked for in passing: only a ban on it gives way
+            return old.bans and old.subject in (self.subject, "markdown" * (self.subject == "tables"))
         if self.kind == old.kind == "count":
             return self._recounts(old)
-        if self.kind == old.kind and self.kind in ("term", "letter"):
-            return self.subject.casefold() == old.subject.casefold() or (self.lifts and not self.subject)
+        if {self.kind, old.kind} <= {"term", "letter", "code"}:
+            return self.subject.casefold() == old.subject.casefold()
         if self.kind == old.kind:
-            return True
+            return (
+                self.lifts
+                or not (self.bans or old.bans)
+                or (self.subject, self.terms) == (old.subject, old.terms)
+            )
         if self.bans or self.lifts:
             return False
         if self.kind in ("format", "only", "choice"):  # these leave no room for a greeting or a list
             return old.shapes or old.kind in ("opening", "ending") or old.low > 0 or old.subject == "markdown"
-        needs_room = self.shapes or (self.kind == "count" and self.subject in LENGTHS and self.low > 0)
-        return needs_room and old.shapes
+        return (self.shapes and old.shapes) or (
+            self.subject in LENGTHS and self.low > 1 and old.kind == "choice"
+        )
 
     def _recounts(self, old: "Rule") -> bool:
         if self.per != old.per:
@@ -81,11 +94,11 @@ class Rule:
         if self.subject in LENGTHS and old.subject in LENGTHS:
             return self.lifts or self.low > 0 or old.low > 0 or not self.standing
         if self.subject in LENGTHS:
-            return old.shapes and self.low > 0
+            return old.shapes and self.low > 0 and self.subject in ("sentences", "paragraphs")
         if self.subject == "markdown":
             return old.subject in _MARKUP and self.bans != old.bans
         if old.subject == "markdown":
             return self.subject in _MARKUP and self.bans != old.bans
-        if {self.subject, old.subject} <= {"bullets", "numbered", "lists", "items"}:
-            return not (self.bans and old.bans)
+        if {self.subject, old.subject} <= _LISTS:
+            return not (self.bans and old.bans) and self.subject not in ("lists", "points")
         return self.shapes and (old.shapes or (old.subject in LENGTHS - {"words", "characters"}))

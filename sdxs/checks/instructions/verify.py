@@ -1,19 +1,26 @@
 """Holds an answer to one rule."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-from xml.parsers import expat
 
-from sdxs.checks.instructions.measures import Answer, Span, tongue_table
+from sdxs.checks.instructions.formats import format_problem, plain
+from sdxs.checks.instructions.measures import COMMENT, Answer, Span, blank, tongue_table
 from sdxs.checks.instructions.rules import LENGTHS, Rule
 from sdxs.checks.language import stem
 from sdxs.checks.text import WORD, Passage, clip, fold
 
 _NAMES = {
     "bullets": "bullet points",
+    "points": "list items",
+    "comments": "comments in code",
+    "preamble": "opening pleasantries",
+    "imperial": "imperial units",
+    "metric": "metric units",
+    "american": "American spellings",
+    "british": "British spellings",
+    "second_question": "further questions after the first",
+    "loose_dates": "dates other than YYYY-MM-DD",
     "numbered": "numbered items",
     "lists": "list items",
     "items": "list items",
@@ -31,7 +38,6 @@ _NAMES = {
     "familiar": "familiar forms of address",
     "formal": "formal forms of address",
 }
-_FENCED = re.compile(r"```[\w-]{0,20}([^`]*(?:`(?!``)[^`]*)*)```")
 _ROUGHLY = 0.25
 
 
@@ -82,7 +88,7 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             else Verdict(f"a postscript marked {mark.upper()}. was asked for; the answer has none")
         )
     if rule.bans and unit not in LENGTHS:
-        found = answer.marks(unit) if unit not in ("items", "sections", "versions", "parts") else []
+        found = answer.marks(unit) if unit not in ("items", "points", "sections", "versions", "parts") else []
         return (
             Verdict(f"no {name} were allowed; the answer has {len(found)}", _around(answer, found[0]))
             if found
@@ -109,6 +115,10 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
         return None
     if (came := _outside(rule, *counted, slack)) is not None:
         sure = not rule.rough or came > 2 * (rule.high or came)
+        if unit in LENGTHS and came < rule.low == (rule.high or 0) and not rule.strict:
+            sure = False  # "in three sentences" may only be a ceiling
+        if unit == "bullets" and rule.high is None and answer.marks("numbered"):
+            sure = False  # a list all the same
         return Verdict(f"{_limits(rule)} {name} were asked for; the answer has {came}", sure=sure)
     if unit == "tables" and (
         missing := [term for term in rule.terms if not _uses(term, answer.passage, True)]
@@ -129,8 +139,8 @@ def _around(answer: Answer, span: Span) -> Span:
 
 def _uses(term: str, passage: Passage, any_form: bool) -> list[Span]:
     words = WORD.findall(fold(term))
-    if not words:
-        return [match.span() for match in re.finditer(re.escape(term), passage.text)]
+    if not words or term[0] in "<\\":
+        return [match.span() for match in re.finditer(re.escape(fold(term)), passage.folded)]
     roots = [re.escape(stem(word)[: len(word)].rstrip("i") or word) + r"\w{0,12}" for word in words]
     spelling = r"\W{1,3}".join(roots if any_form else map(re.escape, words))
     found = re.finditer(rf"(?<![^\W_]){spelling}(?![^\W_])", passage.folded)
@@ -168,8 +178,20 @@ def _term(rule: Rule, answer: Answer) -> Verdict:
     return Verdict(f'"{term}" was asked for {_limits(rule)} times; the answer has it {came} times')
 
 
+def _code(rule: Rule, answer: Answer) -> Verdict | None:
+    blocks = answer.marks("code")
+    name = re.compile(rf"(?<![\w-]){re.escape(rule.subject.removesuffix('()'))}(?![\w-])")
+    code = blank(COMMENT, answer.text)
+    for start, end in blocks:
+        if match := name.search(code, start, end):
+            return Verdict(
+                f"`{rule.subject}` was not to be used; the code has it", _around(answer, match.span())
+            )
+    return KEPT if blocks else None
+
+
 def _letter(rule: Rule, answer: Answer) -> Verdict:
-    came = answer.passage.folded.count(rule.subject)
+    came = answer.text.lower().count(rule.subject)
     if _outside(rule, came, came) is None:
         return KEPT
     return Verdict(
@@ -179,25 +201,31 @@ def _letter(rule: Rule, answer: Answer) -> Verdict:
 
 def _language(rule: Rule, answer: Answer) -> Verdict | None:
     sentences = answer.tongues()
-    if not sentences or (answer.prose is answer.text and answer.text.lstrip()[:1] in "`{"):
-        return None
     table = tongue_table()
-    foreign = [(sentence, codes) for sentence, codes in sentences if rule.subject not in codes]
+    if (
+        rule.subject not in table
+        or not sentences
+        or (answer.prose is answer.text and answer.text.lstrip()[:1] in "`{")
+    ):
+        return None
+    foreign = [
+        (sentence, codes)
+        for sentence, codes in sentences
+        if (codes == {rule.subject} if rule.bans else rule.subject not in codes)
+    ]
     share = sum(len(s.words) for s, _ in foreign) / sum(len(s.words) for s, _ in sentences)
     sure = share > (0.5 if rule.strict else 0.9)
     if not foreign or not (sure or (rule.strict and share > 0.15)):
         return KEPT
     sentence, codes = max(foreign, key=lambda pair: len(pair[0].words))
     came = table[next(code for code in table if code in codes)][0] if len(codes) < 4 else "another language"
-    problem = (
-        f"{table[rule.subject][0]} was asked for; {'the' if sure else 'part of the'} answer is in {came}"
-    )
+    problem = f"{table[rule.subject][0]} was {'ruled out' if rule.bans else 'asked for'}; {'the' if sure else 'part of the'} answer is in {came}"
     return Verdict(problem, sentence.span, sure)
 
 
 def _case(rule: Rule, answer: Answer) -> Verdict:
     fix = str.lower if rule.subject == "lower" else str.upper
-    text = re.sub(r"https?://\S+", lambda match: " " * len(match[0]), answer.prose)
+    text = blank(re.compile(r"https?://\S+"), answer.prose)
     wrong = [match for match in WORD.finditer(text) if fix(match[0]) != match[0]]
     if not wrong:
         return KEPT
@@ -206,58 +234,6 @@ def _case(rule: Rule, answer: Answer) -> Verdict:
         problem + (f" and {len(wrong) - 1} more such words" if wrong[1:] else ""),
         _around(answer, wrong[0].span()),
     )
-
-
-def _parse(name: str, text: str) -> Any:
-    if name == "json":
-        return json.loads(text, parse_int=str)
-    if "<!" in text.replace("<!--", "").replace("<![", ""):
-        return text  # entities are not expanded
-    expat.ParserCreate().Parse(text.encode(errors="replace"), True)
-    return text
-
-
-def _format(rule: Rule, answer: Answer) -> Verdict:
-    name, text = rule.subject.upper(), answer.text.strip()
-    whole = _FENCED.fullmatch(text)
-    candidates = [whole[1] if whole else text]
-    brackets = ("{}", "[]") if rule.subject == "json" else ("<>",)
-    inner = [text[text.find(a) : text.rfind(b) + 1] for a, b in brackets if 0 <= text.find(a) < text.rfind(b)]
-    error = ""
-    for number, candidate in enumerate([*candidates, *_FENCED.findall(text)[:5], *inner]):
-        try:
-            data = _parse(rule.subject, candidate.strip())
-        except (ValueError, RecursionError, expat.ExpatError) as failure:
-            error = str(failure) if candidate.lstrip()[:1] in "{[<" and not error else error
-            continue
-        if number and rule.strict:
-            return Verdict(f"{name} alone was asked for; the answer has other text around it")
-        keys = _keys(data) if rule.subject == "json" else set(WORD.findall(fold(data)))
-        if missing := [term for term in rule.terms if _plain(term) not in keys]:
-            return Verdict(
-                f"the {name} needs the fields {', '.join(rule.terms)}; it lacks {', '.join(missing)}"
-            )
-        return KEPT
-    return Verdict(
-        f"{name} was asked for; the answer is " + (f"not valid: {error}" if error else f"not {name}")
-    )
-
-
-def _keys(data: Any) -> set[str]:
-    keys, todo = set(), [data]
-    while todo:
-        value = todo.pop()
-        if isinstance(value, dict):
-            keys.update(map(_plain, value))
-            todo += value.values()
-        elif isinstance(value, list):
-            todo += value
-    return keys
-
-
-def _plain(text: str) -> str:
-    """Letters and digits only, so that case, quotes and bold type do not matter."""
-    return re.sub(r"[\W_]+", "", fold(text))
 
 
 def _only(rule: Rule, answer: Answer) -> Verdict | None:
@@ -275,11 +251,11 @@ def _only(rule: Rule, answer: Answer) -> Verdict | None:
 
 def _choice(rule: Rule, answer: Answer) -> Verdict:
     if rule.strict:
-        options = set(map(_plain, rule.terms))
+        options = set(map(plain, rule.terms))
         kept = all(
-            _plain(line.lstrip("0123456789.) ")) in options or _plain(line) in options
+            plain(line.lstrip("0123456789.) ")) in options or plain(line) in options
             for line in answer.text.split("\n")
-            if _plain(line)
+            if plain(line)
         )
     else:
         kept = any(_uses(term, answer.passage, False) for term in rule.terms)
@@ -299,11 +275,8 @@ def _edge(rule: Rule, answer: Answer) -> Verdict | None:
         text = part.text.strip()
         edge = text[:400].lstrip("0123456789.) " if rule.per else "") if opens else text[-400:]
         if rule.subject:
-            tip = edge.strip("*_\"'»”) ")
-            tip = Answer(
-                Passage(edge[-12:] if rule.subject == "questions" else tip[:3] if opens else tip[-3:])
-            )
-            there = bool(tip.marks(rule.subject))
+            tip = next(iter(Passage(edge).sentences), part).text if opens else edge[-6:]
+            there = bool(Answer(Passage(tip[:6] if rule.subject == "emoji" else tip)).marks(rule.subject))
         else:
             there = any(_at_edge(edge, term, opens) for term in rule.terms)
         if there == rule.bans:
@@ -327,8 +300,8 @@ def _edge(rule: Rule, answer: Answer) -> Verdict | None:
 
 
 def _at_edge(text: str, term: str, opens: bool) -> bool:
-    if _plain(term):
-        text, term = _plain(text), _plain(term)[:200] if opens else _plain(term)[-200:]
+    if plain(term):
+        text, term = plain(text), plain(term)[:200] if opens else plain(term)[-200:]
     return text.startswith(term) if opens else text.endswith(term)
 
 
@@ -340,7 +313,7 @@ def _wrap(rule: Rule, answer: Answer) -> Verdict:
 
 
 def _echo(rule: Rule, answer: Answer) -> Verdict:
-    if _plain(answer.text[: 2 * len(rule.terms[0]) + 100]).startswith(_plain(rule.terms[0])):
+    if plain(answer.text[: 2 * len(rule.terms[0]) + 100]).startswith(plain(rule.terms[0])):
         return KEPT
     return Verdict(f'the answer was to start by repeating "{clip(rule.terms[0], 80)}" in full; it does not')
 
@@ -350,7 +323,8 @@ _VERIFIERS: dict[str, Callable[[Rule, Answer], Verdict | None]] = {
     "letter": _letter,
     "language": _language,
     "case": _case,
-    "format": _format,
+    "format": lambda rule, answer: Verdict(format_problem(rule, answer.text)),
+    "code": _code,
     "only": _only,
     "choice": _choice,
     "opening": _edge,
