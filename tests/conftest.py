@@ -67,3 +67,11 @@ def serve(tmp_path):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SDXS_TEST_ALL"):
+        report.outcome = "failed"
+    return report

@@ -139,9 +139,10 @@ def _incident(request: Request) -> Response:
 
 async def _note(request: Request, allowed: set[str]) -> dict[str, Any]:
     """An annotation's fields. Where members sign in, the author is the member."""
+    body = await read_body(request, limits.MB)
     try:
-        fields = json.loads(await read_body(request, limits.MB) or b"{}")
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        fields = json.loads(body or b"{}")
+    except (ValueError, RecursionError) as error:
         raise InputError(f"the request body is not JSON: {error}") from None
     if not isinstance(fields, dict):
         raise InputError("the request body is not a JSON object")
