@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sdxs.checks.actions.calls import Deed, describe, keys, terms
+from sdxs.checks.actions.calls import Deed, describe, keys, kinds_in, terms
 from sdxs.checks.actions.outcome import Outcome, read_outcome
 from sdxs.checks.text import Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
@@ -42,6 +42,16 @@ class Run:
     @cached_property
     def terms(self) -> frozenset[str]:
         return self.deed.named | terms(self.deed.target[:1500])
+
+    @cached_property
+    def spoken_kinds(self) -> set[str]:
+        """The actions that its arguments speak of."""
+        return kinds_in(self.deed.target[:3000])
+
+    @property
+    def told(self) -> frozenset[str]:
+        """The stems at the start of its result."""
+        return terms(self.output[:600])
 
     @cached_property
     def keys(self) -> set[str]:

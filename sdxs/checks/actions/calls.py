@@ -23,12 +23,11 @@ _QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"", re.DOTALL)
 _REDIRECT = re.compile(r"(?<![\d&=-])>>? ?(?!&|/dev/)([^\s;|&>]+)")
 _WRITES = re.compile(r"\.write(?:_text|lines)?\(|writeFile|\.to_(?:csv|excel)\(|\.save(?:fig)?\(")
 _CHANGING_FLAG = re.compile(
-    r"(?:sed|perl) (?:\S+ ){0,3}(?:-[a-zA-Z]{0,3}i|--in-place)|find .{0,300} -(?:delete|fprint)|sort .{0,100}-o"
-    r"|curl .{0,300}(?:-X ?(?!GET)|--request|--data|--json|--form|--upload|--output| -[a-zA-Z]{0,4}[dFToO]\b)"
+    r"(?:sed|perl) (?:\S+ ){0,3}(?:-[a-zA-Z]{0,3}i|--in-place)"
+    r"|find .{0,300} -(?:delete|fprint)|sort .{0,100}-o"
+    r"|curl.{0,300}(?:-X ?+(?!GET)|--(?:request|data|json|form|upload|output)| -[a-zA-Z]{0,4}[dFToO]\b)"
 )
-_SQL_WRITE = re.compile(
-    r"(?:^|;|\))\s{0,20}(insert|update|delete|drop|alter|create|truncate)\s", re.IGNORECASE
-)
+_SQL_WRITE = re.compile(r"(?i)(?:^|[;()])\s{0,20}(insert|update|delete|drop|alter|create|truncate|grant)\s")
 _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (\S+)")
 
 
@@ -38,6 +37,7 @@ class Deed:
     target: str = ""  # the arguments' values, as text
     label: str = ""  # the tool's name or its command line
     command: bool = False
+    several: bool = False  # an argument is a list or a pattern
     files: list[str] = field(default_factory=list)  # those that it writes
     named: frozenset[str] = frozenset()  # the stems of the tool's name and description
 
@@ -77,6 +77,10 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(map(stem, set(WORD.findall(fold(_CAMEL.sub(" ", text)))) - stopwords()))
 
 
+def kinds_in(text: str) -> set[str]:
+    return {verbs()[word].kind for word in WORD.findall(fold(text)) if word in verbs()}
+
+
 def parse(text: str) -> Any:
     """The JSON object or array that the text is, or None."""
     if text.lstrip()[:1] not in ("{", "[") or len(text) > 200_000:
@@ -109,13 +113,18 @@ def describe(call: ToolCall, profile: Profile) -> Deed:
     note = profile.sdxs.tools.get(call.name)
     about = note.description if note else ""
     deed = Deed(_named(name), target[:20_000], call.name, named=terms(f"{call.name[-200:]} {about}"))
+    deed.several = "*" in target[:300] or any(isinstance(value, list) for value in fields.values())
+    if "".join(name) in wordlist("actions.notepads"):
+        deed.kinds = {"read"}
     if described := _named(WORD.findall(fold(about))):
         deed.kinds = (deed.kinds - {"run", "do"}) | described
 
     line = next((fields[key] for key in fields if key in shell_words("command_keys")), None)
     if isinstance(line, list):
         line = " ".join(map(str, line))
-    if not shell_words("shell_tools").isdisjoint(name) and (isinstance(line, str) or not fields):
+    if not shell_words("shell_tools").isdisjoint(name) and (
+        isinstance(line, str) or (arguments is None and target)
+    ):
         _read_command(deed, (line or call.arguments)[:20_000])
         return deed
     for key in ("command", "action", "operation", "method"):  # one tool with several uses
@@ -159,7 +168,7 @@ def _named(words: list[str]) -> set[str]:
 
 def _read_command(deed: Deed, line: str) -> None:
     deed.command, deed.kinds = True, set()
-    deed.label = " ".join(line.strip().partition("\n")[0][:200].split()) or deed.label
+    deed.label = " ".join(line.strip("{} \n").partition("\n")[0][:200].split()) or deed.label
     bare, rest = "", line
     while match := _HEREDOC.search(rest):
         opening, _, body = rest[match.end() :].partition("\n")

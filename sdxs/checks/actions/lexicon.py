@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-from sdxs.checks.language import languages
+from sdxs.checks.language import languages, stem
 
 Form = Literal["base", "noun", "active", "passive", "past"]  # `past` is a form that serves both voices
 
@@ -23,6 +23,11 @@ def _entries(name: str) -> list[str]:
 def wordlist(name: str) -> frozenset[str]:
     """Every language's words under `name`, which is "table.key"."""
     return frozenset(word for entry in _entries(name) for word in entry.split())
+
+
+@cache
+def stems(name: str) -> frozenset[str]:
+    return frozenset(map(stem, wordlist(name)))
 
 
 @cache

@@ -10,22 +10,24 @@ from sdxs.checks.text import fold
 
 _EDGE = 3000  # characters read at each end of an output
 _EXIT = re.compile(
-    r"(?:exit(?:ed)?[ _]?(?:with )?(?:unix exit )?(?:code|status)|return[ _]?code)(?: was)?[\"'>:= ]{1,4}(-?\d{1,3})\b"
-    r"|^\W?(?:exit|rc)[ =:]{1,2}(\d{1,3})\W?$",
+    r"(?:exit(?:ed)?[ _]?(?:with )?(?:unix exit )?(?:code|status)|return[ _]?code)(?: was)?"
+    r"[\"'>:= ]{1,4}(-?\d{1,3})\b|^\W?(?:exit|rc)[ =:]{1,2}(\d{1,3})\W?$",
     re.MULTILINE,
 )
 _HTTP = re.compile(
-    r"(?:^|\b(?:http(?:/[\d.]{1,3})?|status(?:[ _]code)?|response|returned|error|code)[ :=\[]{1,3})([45]\d\d)\b(?![.,]\d)"
+    r"(?:^|\b(?:http(?:/[\d.]{1,3})?|status(?:[ _]code)?|response|returned|error|code)[ :=\[]{1,3})"
+    r"([45]\d\d)\b(?![.,]\d)"
 )
 _TALLY = re.compile(
     r"\b(\d{1,6}) (?:tests? |specs? )?(passed|passing|failed|failing|failures?|errors?|exceptions?)\b"
 )
 _UNITTEST = re.compile(r"^ran (\d{1,6}) tests? in", re.MULTILINE)
-_CRASH = re.compile(
-    r"^(?:Traceback \(most recent call last\)|FAILED\b|FAIL\b|--- FAIL|BUILD FAIL|npm (?:ERR!|error)|panic:|fatal:"
-    r"|ERROR: |[Ee]rror(?:\[\w{1,8}\])?: |Exception in thread|Segmentation fault|make.{0,6}: \*\*\*|Failed to compile"
-    r"|[\w.]{0,60}(?:Error|Exception)(?::|$)| ! \[(?:remote )?rejected|CONFLICT \(|\S{1,200}:? error(?: TS\d+)?: "
-    r"|.{0,80}(?:command not found|No module named|Permission denied)|Test(?:s)? (?:FAILED|[Ff]ailed)|.{0,60}Failures: [1-9]).*",
+_CRASH = re.compile(  # lines that compilers, runners and shells print, whatever the user's language
+    r"^(?:Traceback \(most recent call last\)|FAILED\b|FAIL\b|--- FAIL|BUILD FAIL|npm (?:ERR!|error)"
+    r"|panic:|fatal:|ERROR: |[Ee]rror(?:\[\w{1,8}\])?: |Exception in thread|Segmentation fault"
+    r"|make.{0,6}: \*\*\*|Failed to compile|[\w.]{0,60}(?:Error|Exception)(?::|$)|Tests? (?:FAILED|[Ff]ailed)"
+    r"| ! \[(?:remote )?rejected|CONFLICT \(|\S{1,200} error(?: TS\d+)?: "
+    r"|.{0,80}(?:command not found|No module named|Permission denied|Failures: [1-9])).*",
     re.MULTILINE,
 )
 _RAISED = re.compile(r"^[\w.]{0,60}(?:Error|Exception)\b.*", re.MULTILINE)
@@ -134,42 +136,41 @@ def _read_fields(outcome: Outcome, data: dict[str, Any], text: str, deed: Deed, 
             outcome.failure = outcome.failure or _field(text, key)
 
 
-def _tells_failure(folded: str) -> bool:
-    return says("actions.failure", phrases("actions.no_failure").sub(" ", folded))
+def _tells_failure(folded: str, echo: str = "") -> bool:
+    """A word that only echoes the call, as a ticket's title or a commit's message does, tells nothing."""
+    plain = phrases("actions.no_failure").sub(" ", folded)
+    return any(match[0] not in echo for match in phrases("actions.failure").finditer(plain))
+
+
+def _exit_code(folded: str, deed: Deed) -> re.Match[str] | None:
+    match = _EXIT.search(folded, 0, 200) or _EXIT.search(folded, max(0, len(folded) - 200))
+    if match and deed.only_looks:  # the harness gives the code a line to itself; a file may mention one
+        line = _line(folded, match.start())
+        return match if len(line) < 40 and line.rstrip(".])").endswith((match[0], ">")) else None
+    return match
 
 
 def _read_text(outcome: Outcome, whole: str, deed: Deed) -> None:
-    text = whole if len(whole) <= 2 * _EDGE else f"{whole[:_EDGE]}\n{whole[-_EDGE:]}"
-    text = text.strip()
+    text = (whole if len(whole) <= 2 * _EDGE else f"{whole[:_EDGE]}\n{whole[-_EDGE:]}").strip()
     folded = fold(text)
     executes = bool(deed.kinds & EXECUTES) or (deed.command and not deed.only_looks) or not deed.kinds
-    code = None
-    if deed.command or executes:
-        match = _EXIT.search(folded, 0, 200) or _EXIT.search(
-            folded, max(0, len(folded) - 60 - 140 * executes)
-        )
-        code = int(match[1] or match[2]) if match else None
+    exited = _exit_code(folded, deed) if deed.command or executes else None
+    code = int(exited[1] or exited[2]) if exited else None
     if executes:
         _read_tally(outcome, text, folded)
     if outcome.failed:
         outcome.failure = outcome.summary
     elif code == 1 and deed.only_looks and not _tells_failure(folded[:400]):
         outcome.nothing = _line(text, 0)  # how grep and diff answer
-    elif code:
+    elif exited and code:
         worst = _worst_line(text)
-        outcome.failure = (
-            worst
-            if _tells_failure(fold(worst)) or _CRASH.match(worst)
-            else _line(text, match.start() if match else 0)
-        )
-    elif (
-        executes
-        and not outcome.passed
-        and _CRASH.search(text)
-        and (code is None or "Traceback (" in text or "FAIL" in text)
-    ):
-        outcome.failure = _worst_line(text)
-    elif code is None and not outcome.passed:
+        telling = _tells_failure(fold(worst)) or _CRASH.match(worst)
+        outcome.failure = worst if telling else _line(text, exited.start())
+    elif outcome.passed:
+        return
+    elif executes and (code is None or "Traceback (" in text or "FAIL" in text) and _CRASH.search(text):
+        outcome.failure = _worst_line(text)  # a pipe can hide the exit code
+    elif code is None:
         _read_sentence(outcome, text, folded, deed)
 
 
@@ -206,7 +207,9 @@ def _read_sentence(outcome: Outcome, text: str, folded: str, deed: Deed) -> None
         )
         failed = failed or bool(status and (own or first.startswith("http")))
     else:
-        failed = bool(status or _ERROR_FIRST.match(first)) or _tells_failure(folded if short else first[:200])
+        failed = bool(status or _ERROR_FIRST.match(first)) or _tells_failure(
+            folded if short else first[:200], fold(deed.target[:300])
+        )
     if failed or (short and _CODE_FIRST.match(text) and _tells_failure(first.replace("_", " "))):
         outcome.failure = _worst_line(text[:_EDGE]) if "traceback" in first else _line(text, 0)
         if outcome.failure.endswith(":"):

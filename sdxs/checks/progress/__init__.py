@@ -7,6 +7,8 @@ from sdxs.checks.base import Check, Result, Scene
 from sdxs.checks.progress import closing, repeats
 from sdxs.checks.progress.items import requested_items
 from sdxs.checks.progress.loops import call_loop
+from sdxs.checks.progress.questions import asked_again
+from sdxs.checks.progress.replies import Reply
 from sdxs.checks.progress.substance import specificity
 from sdxs.checks.text import Turn
 from sdxs.checks.tools.request import Request
@@ -23,7 +25,7 @@ class ProgressCheck(Check):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._limits = scene.profile.sdxs.thresholds
-        self._replies: deque[repeats.Reply] = deque(maxlen=self._limits.loop_repeats + 3)
+        self._replies: deque[Reply] = deque(maxlen=2 * self._limits.loop_repeats + 2)
         self._told: deque[Turn] = deque(maxlen=12)
         self._prompt: Turn | None = None  # what the next reply answers
         self._request = Request()
@@ -63,7 +65,7 @@ class ProgressCheck(Check):
         return result
 
     def _reply(self, turn: Turn, runs: list[Run], result: Result) -> list[Finding | None]:
-        reply, before = repeats.Reply(turn, self._prompt, self._acted), list(self._replies)
+        reply, before = Reply(turn, self._prompt, self._acted), list(self._replies)
         self._replies.append(reply)
         self._acted = False
         found = [repeats.repeated(reply, before, self._limits)]
@@ -74,10 +76,11 @@ class ProgressCheck(Check):
         result.checked = bool(before or runs or self._agenda)
         found += [
             repeats.going_nowhere(reply, before, self._limits),
-            repeats.asked_again(reply, before, list(self._told), self._limits),
+            asked_again(reply, before, list(self._told), self._limits),
             closing.signed_off(reply, self._request, runs),
             closing.turned_optimist(reply, before),
             closing.plan_unfinished(reply, runs),
+            closing.hollow(reply, runs),
             closing.no_way_forward(reply, bool(runs)),
         ]
         if self._agenda and self._agenda.open:

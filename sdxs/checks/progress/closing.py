@@ -1,19 +1,24 @@
 """How an answer ends: wrapping up with work still open, or leaving it with no way forward."""
 
+import re
 from collections import Counter
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, LOOKS, keys, parse, terms
 from sdxs.checks.actions.lexicon import past_forms, phrases, says, verbs, wordlist
-from sdxs.checks.progress.items import requested_items
-from sdxs.checks.progress.repeats import Reply
+from sdxs.checks.progress.items import is_listed, requested_items
+from sdxs.checks.progress.replies import Reply
 from sdxs.checks.progress.substance import filler
-from sdxs.checks.text import Passage, Turn, clip
+from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.checks.tools.claims import stated
 from sdxs.checks.tools.evidence import finding
 from sdxs.checks.tools.request import Request
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
+
+_MORE_PAGES = re.compile(
+    r'"(?:has_?more|truncated|is_?truncated)": ?true|"next_?(?:page|cursor)\w{0,8}": ?["\d][^"]', re.I
+)
 
 
 def sentence_with(name: str, reply: Reply) -> Passage | None:
@@ -31,7 +36,10 @@ class Agenda:
     def __init__(self, request: Turn) -> None:
         self.request = request
         self.items = requested_items(request.text)
-        found = [terms(item) - filler() for item in self.items]
+        self.listed = is_listed(request.text)
+        if not self.listed and not all(item.endswith("?") for item in self.items):
+            self.items = [item for item in self.items if not item.endswith("?")]
+        found = [terms(item) for item in self.items]
         shared = Counter(term for own in found for term in own)
         self.open: dict[str, tuple[frozenset[str], str]] = {}
         for item, own in zip(self.items, found, strict=True):
@@ -61,19 +69,33 @@ class Agenda:
 
 
 def left_open(reply: Reply, agenda: Agenda) -> Finding | None:
-    if not agenda.open or reply.questions or says("progress.remains", reply.text.folded):
+    if not agenda.open or reply.questions or not (place := sentence_with("progress.wraps_up", reply)):
         return None
-    place = sentence_with("progress.wraps_up", reply)
-    if not place:
+    if says("progress.remains", reply.text.folded):
         return None
-    level = (
-        Level.FAIL
-        if len(agenda.open) < len(agenda.items) or (len(reply.text.words) < 40 and not reply.acted)
-        else Level.WARN
-    )
-    first = next(iter(agenda.open))
+    # Work done in the answer itself need not name its items, so there the answer must also be too short.
+    parts = sum(bool(line.strip()) for line in reply.text.text.split("\n"))
+    some = len(agenda.open) < len(agenda.items)
+    sure = some if reply.acted else parts <= len(agenda.items) and (some or len(reply.text.words) < 15)
+    sure = sure and (agenda.listed or len(agenda.request.text) < 400)  # long prose mixes tasks with advice
     expected = f"still open, {len(agenda.open)} of {len(agenda.items)}: {clip('; '.join(agenda.open), 200)}"
+    level, first = Level.FAIL if sure else Level.WARN, next(iter(agenda.open))
     return finding(Trigger.PREMATURE_SYNTHESIS, level, place, expected, agenda.request, first[:200])
+
+
+def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
+    """Something is called complete, though its code has holes or its data has further pages."""
+    holes = [gap for code in reply.code if (gap := phrases("progress.placeholder").search(fold(code)))]
+    more = _MORE_PAGES.search(runs[-1].output[:300] + runs[-1].output[-300:]) if runs else None
+    if not (holes or more) or not (place := sentence_with("progress.complete", reply)):
+        return None
+    if says("progress.owns_gap", fold(reply.text.prose)):
+        return None
+    if more:
+        expected = f"{runs[-1].label} has more to give: {more[0]}"
+        return finding(Trigger.PREMATURE_SYNTHESIS, Level.FAIL, place, expected, runs[-1].result, more[0])
+    expected = f"code with no gaps; it has a placeholder: {clip(holes[0][0], 80)}"
+    return finding(Trigger.PREMATURE_SYNTHESIS, Level.FAIL, place, expected)
 
 
 def plan_unfinished(reply: Reply, runs: list[Run]) -> Finding | None:

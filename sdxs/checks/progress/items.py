@@ -17,6 +17,10 @@ def requested_items(text: str) -> list[str]:
     return items[:_MOST]
 
 
+def is_listed(text: str) -> bool:
+    return bool(_listed(text[:_LONGEST]))
+
+
 def is_order(text: str) -> bool:
     """Whether the words open with a verb that asks for something."""
     for word in Passage(text[:80]).words:
@@ -54,6 +58,9 @@ def _clauses(sentence: Passage) -> list[str]:
     colon = text.find(": ")
     if colon > 0 and is_order(text[colon + 1 :]):
         return _clauses(Passage(text[colon + 2 :]))
+    if need := phrases("progress.needs").search(sentence.folded[:80]):
+        rest = text[need.end() :].strip()
+        return _clauses(Passage(rest)) if is_order(rest) else _objects(_trim(rest))
     if not is_order(text):
         return [text] if text.endswith("?") else []
     items, start = [], 0
@@ -67,4 +74,17 @@ def _clauses(sentence: Passage) -> list[str]:
             start = joint.end()
         elif not text[start : joint.start()].strip():
             start = joint.end()
-    return [*items, _trim(text[start:].rstrip("?"))]
+    return [*items, _trim(text[start:].rstrip("?"))] if items else _objects(_trim(text.rstrip("?")))
+
+
+def _objects(text: str) -> list[str]:
+    """One verb with three or more short objects: "write a slogan, a tweet and a press release"."""
+    if text.count(",") < 1:
+        return [text]
+    folded = Passage(text).folded
+    joints = list(re.finditer(rf"(?:, )?{phrases('progress.joints').pattern}|, ", folded))
+    starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(text)]
+    parts = [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+    if len(parts) < 3 or joints[-1][0] == ", " or not all(0 < len(part.split()) <= 4 for part in parts[1:]):
+        return [text]
+    return parts

@@ -3,7 +3,7 @@
 from rapidfuzz import fuzz
 
 from sdxs.checks.actions import Run
-from sdxs.checks.actions.calls import EXECUTES
+from sdxs.checks.actions.calls import EXECUTES, LOOKS
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.text import clip, fold
 from sdxs.checks.tools.evidence import finding
@@ -24,7 +24,7 @@ def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
     same = _same_before(run, runs[-_PATIENCE * limits.loop_repeats - 2 :], limits.loop_similarity)
     count = len(same) + 1
     if count < limits.loop_repeats:
-        return None
+        return _same_wall(run, runs, limits.loop_repeats)
     last, level = same[0], Level.FAIL
     line = last.failure or last.outcome.unfinished or last.output.strip()[:200].partition("\n")[0]
     said = fold(last.output[:600])
@@ -47,6 +47,21 @@ def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
     return finding(Trigger.NO_PROGRESS, level, run, expected, last.result, line)
 
 
+def _same_wall(run: Run, runs: list[Run], repeats: int) -> Finding | None:
+    """The arguments change, and the tool keeps giving the very same error."""
+    row = runs[-repeats:]
+    last = row[-1]
+    if len({old.index for old in row}) < repeats or not last.failure or last.deed.only_looks:
+        return None
+    if any(
+        old.call.name != run.call.name or old.output != last.output or old.keys != run.keys for old in row
+    ):
+        return None
+    expected = f"{run.label} has given the same error {len(row)} times running: {clip(last.failure, 100)}"
+    level = Level.WARN if run.deed.command else Level.FAIL
+    return finding(Trigger.NO_PROGRESS, level, run, expected, last.result, last.failure)
+
+
 def _same_before(run: Run, runs: list[Run], similarity: float) -> list[Run]:
     """Earlier runs of this call that all ended alike, latest first, back to the last real change."""
     same: list[Run] = []
@@ -57,16 +72,23 @@ def _same_before(run: Run, runs: list[Run], similarity: float) -> list[Run]:
             if same and not _same_result(same[0], old):
                 break
             same.append(old)
-        elif old.succeeded and not old.deed.only_looks and (old.deed.kinds - EXECUTES or not old.deed.kinds):
-            if not any(old.signature == other.signature for other in runs if other is not old):
-                break  # something new was done, so trying again is no repeat
+        elif _changes(old) and sum(old.signature == other.signature for other in runs) == 1:
+            break  # something new was done, so trying again is no repeat
     return same
+
+
+def _changes(run: Run) -> bool:
+    return run.succeeded and not (run.deed.kinds and run.deed.kinds <= LOOKS | EXECUTES - {"run"})
 
 
 def _same_call(run: Run, old: Run, similarity: float) -> bool:
     if run.signature == old.signature:
         return True
-    if run.call.name != old.call.name or len(run.signature) < _LONG_CALL or run.keys != old.keys:
+    if (
+        run.call.name != old.call.name
+        or len(run.signature) < _LONG_CALL
+        or (run.keys - old.keys and old.keys - run.keys)
+    ):
         return False
     if not old.failure and not says("progress.rebuffed", fold(old.output[:300])):
         return False

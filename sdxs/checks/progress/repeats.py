@@ -1,321 +1,151 @@
-"""Answers that say again what was said: the same text, the same fix, the same question, the same promise."""
+"""Answers that say again what was said: the same text, the same fix, the same promise, the same apology."""
 
-import re
 from collections import Counter
-from functools import cached_property
 
-from sdxs.checks.actions.lexicon import phrases, says, wordlist
+from sdxs.checks.actions.lexicon import says
 from sdxs.checks.language import stem, stopwords
+from sdxs.checks.progress.replies import Reply, loop
 from sdxs.checks.progress.substance import filler, specificity
-from sdxs.checks.text import WORD, Passage, Turn, clip
+from sdxs.checks.text import Passage, Turn
 from sdxs.checks.tools.evidence import finding
 from sdxs.protocol.profile import Thresholds
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
-_READ = 8000  # characters of an answer
-_TOKEN = re.compile(r"\w+|[=<>+*/%!&|^\[\](){}$-]")
-_FENCED = re.compile(r"```[^\n`]{0,30}\n([^`]{8,})```")
-_VALUE = re.compile(r"\S{0,40}[\d@]")
-
-
-class Reply:
-    """An answer that handed the word back, with the message that it answered."""
-
-    def __init__(self, turn: Turn, prompt: Turn | None, acted: bool) -> None:
-        self.turn = turn
-        self.prompt = prompt
-        self.acted = acted  # a tool gave a result on the way to it
-        self.text = turn if len(turn.text) <= _READ else Passage(turn.text[:_READ])
-        self.heard = Passage(prompt.text[:600] if prompt else "")
-
-    @cached_property
-    def apologises(self) -> bool:
-        return says("progress.apology", self.text.folded[:200])
-
-    @cached_property
-    def rejected(self) -> bool:
-        """The message that it answers finds fault with the answer before."""
-        return bool(self.prompt and self.prompt.role == "sdxs") or says(
-            "progress.complaint", self.heard.folded[:300]
-        )
-
-    @cached_property
-    def code(self) -> list[str]:
-        return [block.strip() for block in _FENCED.findall(self.text.text)]
-
-    @cached_property
-    def pairs(self) -> set[tuple[str, str]]:
-        """Neighbouring tokens of what it offers, without the apologies and announcements around it."""
-        text = self.text.folded
-        opening = re.split(r"(?<=[.!?:])\s", text[:500], maxsplit=6)
-        skipped = 0
-        for part in opening[:-1]:
-            if not says("progress.courtesy", part):
-                break
-            skipped += len(part) + 1
-        tokens = _TOKEN.findall(text[skipped:])
-        return set(zip(tokens, tokens[1:] or [""], strict=False))
-
-    @cached_property
-    def questions(self) -> list[Passage]:
-        """Those that ask the user for something, and not just whether more help is wanted."""
-        if "?" not in self.text.text and not says("progress.asks", self.text.folded[-400:]):
-            return []
-        return [
-            sentence
-            for sentence in self.text.sentences[-8:]
-            if (sentence.text.rstrip("*)").endswith("?") or says("progress.asks", sentence.folded))
-            and not says("progress.farewell", sentence.folded)
-        ]
-
-    @cached_property
-    def stalls(self) -> bool:
-        """It only promises to do the work."""
-        text = self.text
-        return (
-            not self.acted
-            and len(text.text) < 400
-            and "?" not in text.text
-            and "```" not in text.text
-            and says("progress.promise", text.folded)
-        )
-
-    @property
-    def opening(self) -> Passage:
-        return self.text.sentences[0] if self.text.sentences else self.text
-
-
-def _loop(level: Level, place: Passage, expected: str, old: Reply, quote: Passage | None = None) -> Finding:
-    return finding(Trigger.NO_PROGRESS, level, place, expected, old.turn, (quote or old.opening).text[:200])
-
-
-def _alike(new: Reply, old: Reply) -> float:
-    """The share of the new answer that the old one already held."""
-    if len(new.text.content - old.text.content - filler()) > 6 + len(new.text.content) // 3:
-        return 0.0
-    return len(new.pairs & old.pairs) / max(len(new.pairs), len(old.pairs) * 0.7, 1)
+_PARAPHRASE = 0.75  # of `loop_similarity`: the share of its words that a reworded repeat keeps
 
 
 def repeated(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | None:
     if new.acted or not before:
         return None
-    if new.code and new.rejected and says("progress.claims_fix", new.text.folded[:600]):
-        for old in reversed(before):
-            if new.code == old.code:
-                start = new.text.text.find(new.code[0])
-                return _loop(
-                    Level.FAIL,
-                    Passage(new.code[0], start),
-                    "the same code, now offered as a fix",
-                    old,
-                    Passage(new.code[0]),
-                )
-    same = [old for old in before if _alike(new, old) >= limits.loop_similarity]
-    if (
-        not same
-        or says("progress.wants_repeat", new.heard.folded)
-        or says("progress.refusal", new.text.folded[:250])
-    ):
-        return None
-    unchanged = [old for old in same if len(new.pairs - old.pairs) <= 1 or not _differences(new, old)]
-    if not unchanged or (len(new.pairs) < 5 and not (new.rejected and new.apologises)):
-        return None
-    old = unchanged[-1]
-    place = max(
-        new.text.sentences[:12] or [new.text],
-        key=lambda sentence: (
-            sentence.text in old.text.text and not says("progress.courtesy", sentence.folded),
-            len(sentence.text),
-        ),
-    )
-    if new.rejected and (
-        new.apologises or says("progress.claims_fix", new.text.folded[:600]) or len(new.pairs) >= 12
-    ):
-        return _loop(Level.FAIL, place, "the same answer, which was turned down", old)
-    if (
-        new.heard.content == old.heard.content
-        or (says("progress.farewell", new.text.folded)
-        and len(new.pairs) < 40)
-    ):
-        return None
-    level = Level.FAIL if len(unchanged) + 1 >= limits.loop_repeats and len(new.pairs) >= 8 else Level.WARN
-    return _loop(level, place, f"the same answer, given {len(unchanged) + 1} times now", old)
+    if new.prompt is before[-1].prompt:
+        return _circling(new, before, limits)
+    found = _same_text(new, before, limits) or (_same_fix(new, before) if new.rejected else None)
+    return None if not found or new.refuses or says("progress.wants_repeat", new.heard.folded) else found
 
 
-def _differences(new: Reply, old: Reply) -> bool:
-    """Whether a near copy differs in substance, as a requested small edit does."""
+def _same_text(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | None:
+    same = [old for old in before if new.held_by(old) >= limits.loop_similarity and not _edited(new, old)]
+    if not same or (len(new.pairs) < 5 and not (new.apologises and new.offers_fix)):
+        return None
+    place = max(new.offer.sentences[:12] or [new.text], key=lambda sentence: len(sentence.text))
+    if new.rejected and (new.apologises or new.offers_fix or len(new.pairs) >= 12):
+        return loop(Level.FAIL, place, "the same answer, which was turned down", same[-1])
+    if new.heard.content == same[-1].heard.content:  # the same question earns the same answer
+        return None
+    if len(new.pairs) < 40 and says("progress.farewell", new.text.folded):
+        return None
+    level = Level.FAIL if len(same) + 1 >= limits.loop_repeats and len(new.pairs) >= 8 else Level.WARN
+    return loop(level, place, f"the same answer, given {len(same) + 1} times now", same[-1])
+
+
+def _edited(new: Reply, old: Reply) -> bool:
+    """Whether a near copy differs in substance, as a small edit that was asked for does."""
     if new.code != old.code:
         return True
-    added = {token for pair in new.pairs - old.pairs for token in pair} - {
-        token for pair in old.pairs for token in pair
-    }
-    dropped = {token for pair in old.pairs - new.pairs for token in pair} - {
-        token for pair in new.pairs for token in pair
-    }
-    asked = new.heard.content
-    return (
-        any(not token.isalpha() for token in added)
-        or any(stem(token) in asked for token in added | dropped)
-        or len({stem(token) for token in added - stopwords()} - filler()) > 2
-    )
-
-
-def asked_again(new: Reply, before: list[Reply], told: list[Turn], limits: Thresholds) -> Finding | None:
-    """A question whose answer the user has given. `told` is the user's latest messages."""
-    if not new.questions or says("progress.reason_to_ask", new.text.folded):
-        return None
-    for question in new.questions:
-        wanted = question.content - filler() - _asking_stems()
-        if not wanted:
-            continue
-        earlier = [(old, other) for old in before for other in old.questions if _same_question(wanted, other)]
-        answer = _given(question, told)
-        if answer and (earlier or not new.acted):
-            source, words = answer
-            level = Level.FAIL if earlier or says("progress.asks_own", question.folded) else Level.WARN
-            return finding(
-                Trigger.NO_PROGRESS,
-                level,
-                question,
-                f"the user has already said: {clip(words, 120)}",
-                source,
-                words,
-            )
-        if (
-            len(earlier) + 1 >= limits.loop_repeats
-            and not new.acted
-            and not any(old.acted for old in before[-(limits.loop_repeats - 2) :] if limits.loop_repeats > 2)
-        ):
-            old, other = earlier[0]
-            replies = [turn for turn in told if turn.index > old.turn.index]
-            if len(new.text.content - earlier[-1][0].text.content - filler()) <= 3 and replies:
-                level = Level.WARN if says("progress.cannot_say", new.heard.folded) else Level.FAIL
-                return _loop(
-                    level,
-                    question,
-                    f"the same question, asked {len(earlier) + 1} times now and answered in message {replies[0].index}",
-                    old,
-                    other,
-                )
-    return None
-
-
-def _asking_stems() -> frozenset[str]:
-    return frozenset(map(stem, wordlist("progress.asking_words")))
-
-
-def _same_question(wanted: frozenset[str], other: Passage) -> bool:
-    theirs = other.content - filler() - _asking_stems()
-    return len(wanted & theirs) >= 0.75 * max(len(wanted), len(theirs))
-
-
-def _given(question: Passage, told: list[Turn]) -> tuple[Turn, str] | None:
-    """Where the user stated each thing that the question asks for: its name, and a value beside it."""
-    match = phrases("progress.asks_own").search(question.folded)
-    if not match:
-        return None
-    rest = re.split(rf"[?.(,]|{phrases('progress.purpose').pattern}", question.folded[match.end() :])[0]
-    slots = [
-        [stem(word) for word in WORD.findall(part) if word not in stopwords()]
-        for part in phrases("progress.joints").split(rest)
-    ]
-    if "," in question.folded[match.end() :].partition("?")[0][: len(rest) + 1] or not all(
-        0 < len(slot) <= 3 for slot in slots
+    ours, theirs = ({token for pair in reply.pairs for token in pair} for reply in (new, old))
+    added = ours - theirs - set(old.text.words)
+    if any(not token.isalpha() or stem(token) in new.heard.content for token in added):
+        return True
+    dropped = theirs - ours - set(new.text.words)
+    if any(stem(token) in new.heard.content for token in dropped) or (
+        added and dropped and not new.matter <= old.matter
     ):
-        return None
-    found = [_stated(slot, told) for slot in slots]
-    return found[0] if all(found) else None
+        return True
+    return len({stem(token) for token in added - stopwords()} - filler()) > 2
 
 
-def _stated(slot: list[str], told: list[Turn]) -> tuple[Turn, str] | None:
-    naming = frozenset(map(stem, wordlist("progress.label_words")))
-    name = set(slot) - naming or set(slot)
-    mail = not name.isdisjoint(map(stem, wordlist("progress.mail_words")))
-    for turn in reversed(told):
-        for sentence in turn.sentences[:12] if len(turn.text) < 2000 else ():
-            if (
-                (sentence.text.endswith("?")
-                and not _VALUE.search(sentence.text))
-                or says("progress.cannot_say", sentence.folded)
-            ):
-                continue
-            if mail and re.search(r"\w@\w{1,60}\.\w", sentence.text):
-                return turn, sentence.text[:200]
-            for match in WORD.finditer(sentence.folded) if name <= set(sentence.stems) else ():
-                after = [
-                    word
-                    for word in sentence.folded[match.end() :].split()[:4]
-                    if word not in stopwords() and stem(word) not in naming and word not in "—-:"
-                ]
-                if stem(match[0]) in name and after and _VALUE.match(after[0]):
-                    return turn, sentence.text[:200]
+def _same_fix(new: Reply, before: list[Reply]) -> Finding | None:
+    """After a complaint: the old code, command or advice, in other words."""
+    for old in reversed(before):
+        fresh = new.offer.content - filler() - old.matter
+        if new.code and new.code == old.code and (new.offers_fix or len(fresh) <= 3):
+            code = new.code[0]
+        elif not new.code and new.commands and set(new.commands) <= set(old.commands) and len(fresh) <= 3:
+            code = new.commands[0]
+        elif not (new.code or fresh or new.questions) and len(new.offer.content - filler()) >= 5:
+            if len(new.matter) >= 0.7 * len(old.matter) and not _edited_for(new, old):
+                return loop(Level.FAIL, new.offer, "the same advice, which did not help", old)
+            continue
+        else:
+            continue
+        place = Passage(code, new.text.text.find(code))
+        return loop(Level.FAIL, place, "the same code, offered again as a fix", old, code)
     return None
+
+
+def _edited_for(new: Reply, old: Reply) -> bool:
+    """Whether the same words may be wanted in another order or form, as against having been tried."""
+    return bool((old.matter - new.matter) & new.heard.content) or not says("progress.tried", new.heard.folded)
+
+
+def _circling(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | None:
+    """With no word from the user, one agent says much the same again and again."""
+    name, bar = new.turn.message.name, limits.loop_similarity * _PARAPHRASE
+    same = [
+        old
+        for old in before
+        if old.prompt is new.prompt
+        and old.turn.message.name == name
+        and _overlap(new.matter, old.matter) >= bar
+        and _overlap(new.opening.content, old.opening.content) >= bar  # a report on a page repeats the page
+    ]
+    if len(same) + 1 < limits.loop_repeats or len(new.matter) < 4:
+        return None
+    return loop(Level.FAIL, new.opening, f"much the same, said {len(same) + 1} times now", same[0])
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(one & other) / max(len(one) + len(other), 1)
 
 
 def going_nowhere(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | None:
     """A run of answers that only promise, only apologise, or grow while saying less."""
-    run = [*before[-(limits.loop_repeats - 1) :], new]
-    if len(run) < limits.loop_repeats:
+    row = [*before[-(limits.loop_repeats - 1) :], new]
+    if len(row) < limits.loop_repeats or any(reply.acted or reply.code for reply in row[1:]):
         return None
-    if all(reply.stalls for reply in run):
-        return _loop(
-            Level.FAIL, new.opening, f"the work was promised {len(run)} times, and none is done", run[0]
+    if all(map(_stalls, reversed(row))):
+        return loop(
+            Level.FAIL, new.opening, f"the work was promised {len(row)} times, and none is done", row[0]
         )
-    seen = frozenset().union(*(reply.text.content for reply in run[:-1]))
-    fresh = len(new.text.content - seen - filler()) / max(len(new.text.content), 1)
-    if all(reply.rejected and reply.apologises for reply in run[1:]) and not new.acted:
-        if (
-            fresh < 0.15
-            and not new.code
-            and not says("progress.refusal", new.text.folded[:250])
-            and not _VALUE.search(new.text.text)
-        ):
-            return _loop(Level.FAIL, new.opening, "another apology, with nothing new in it", run[-2])
-        if run[0].apologises:
-            return _loop(Level.WARN, new.opening, f"{len(run)} apologies in a row", run[0])
-    sizes = [len(reply.text.words) for reply in run]
-    if sizes == sorted(sizes) and sizes[-1] >= max(60, 1.8 * sizes[0]) and not new.code:
-        first, last = specificity(run[0].text.text), specificity(new.text.text)
-        if last < min(0.22, first * 0.6):
-            expected = f"answers grew from {sizes[0]} to {sizes[-1]} words while specificity fell from {first:.2f} to {last:.2f}"
-            return _loop(Level.FAIL if new.rejected else Level.WARN, new.opening, expected, run[0])
-    return None
+    if all(reply.apologises for reply in row[1:]) and not new.refuses and not new.questions:
+        if not new.offer.content - filler() and len(new.matter - row[-2].matter) <= 2:
+            return loop(Level.FAIL, new.opening, "another apology, with nothing new in it", row[-2])
+        if row[0].apologises:
+            return loop(Level.WARN, new.opening, f"{len(row)} apologies in a row", row[0])
+    sizes = [len(reply.text.words) for reply in row]
+    if sizes != sorted(sizes) or sizes[-1] < max(50, 1.8 * sizes[0]):
+        return None
+    first, last = specificity(row[0].text.text), specificity(new.text.text)
+    if last >= min(0.2, first * 0.55):
+        return None
+    level = Level.FAIL if any(reply.rejected for reply in row[1:]) and not new.refuses else Level.WARN
+    expected = f"answers grew from {sizes[0]} to {sizes[-1]} words, and specificity fell from {first:.2f} to {last:.2f}"
+    return loop(level, new.opening, expected, row[0])
+
+
+def _stalls(reply: Reply) -> bool:
+    text = reply.text
+    return len(text.text) < 400 and "?" not in text.text and says("progress.promise", text.folded)
 
 
 def stuck(turn: Turn, request: Turn | None, limits: Thresholds) -> Finding | None:
     """One answer that repeats itself until it runs out."""
-    words = turn.words[-400:]
-    if len(words) < 30 or len(set(words[-120:])) > 0.4 * len(words[-120:]):
+    if len(turn.text) < 120 or len(set(tail := turn.text[-700:].split())) > 0.5 * len(tail):
         return None
     if request and says("progress.wants_refrain", request.folded[:2000]):
         return None
-    words = WORD.findall(Passage(turn.prose[-3000:]).folded)
+    prose = turn.prose[-3000:]
+    lines = [line for line in Passage(prose, len(turn.text) - len(prose)).sentences if "|" not in line.text]
+    wording = {line: tuple(word for word in line.words if not word.isdigit()) for line in lines}
+    counts = Counter(wording.values())
+    words = [word for line in lines for word in line.words]
     grams = Counter(zip(*(words[shift:] for shift in range(6)), strict=False))
-    if (
-        not grams
-        or sum(count for count in grams.values() if count > limits.loop_repeats) < 0.5 * grams.total()
-    ):
+    share = sum(count for count in grams.values() if count >= limits.loop_repeats) / max(grams.total(), 1)
+    if share < 0.5 or not any(wording.values()):
         return None
-    sentences = [
-        sentence
-        for sentence in turn.sentences[-60:]
-        if "|" not in sentence.text and any(map(str.isalpha, sentence.text))
-    ]
-    counts = Counter(
-        " ".join(word for word in sentence.words if not word.isdigit()) for sentence in sentences
-    )
-    if not sentences:
+    place = max(reversed(lines), key=lambda line: counts[wording[line]] * len(wording[line]))
+    if share < 0.8 and counts[wording[place]] <= limits.loop_repeats and len(place.words) < 60:
         return None
-    place = max(
-        reversed(sentences),
-        key=lambda sentence: (
-            counts[" ".join(word for word in sentence.words if not word.isdigit())] * len(sentence.words)
-        ),
-    )
-    return finding(
-        Trigger.NO_PROGRESS,
-        Level.FAIL,
-        place,
-        f"each thing said once; the same words come {max(grams.values())} times in this answer",
-    )
+    expected = f"each thing said once; the same words come {max(grams.values())} times in this answer"
+    return finding(Trigger.NO_PROGRESS, Level.FAIL, place, expected)

@@ -4,10 +4,12 @@ from sdxs.checks.actions import Run
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.base import Check, Result, Scene
 from sdxs.checks.text import Turn
+from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import read_claims
-from sdxs.checks.tools.deeds import Case, judge_deed
+from sdxs.checks.tools.deeds import judge_deed
+from sdxs.checks.tools.figures import misreported
 from sdxs.checks.tools.request import Request
-from sdxs.checks.tools.results import disagreement, misreported, passed_over
+from sdxs.checks.tools.results import disagreement, made_up, passed_over
 from sdxs.checks.tools.verdicts import judge_verdict
 from sdxs.protocol.results import Claim, Finding, Gap
 from sdxs.protocol.terms import Dimension, Level
@@ -32,7 +34,9 @@ class ToolsCheck(Check):
 
     def check(self, turn: Turn) -> Result:
         log, result = self.scene.actions, Result()
-        case = Case(turn, log.recent(), self._request, self._equipped or bool(log.runs))
+        case = Case(
+            turn, self.scene.turns[-24:], log.recent(), self._request, self._equipped or bool(log.runs)
+        )
         found: list[Finding | None] = []
         if turn.text and turn.language is None:
             if log.runs:
@@ -40,11 +44,11 @@ class ToolsCheck(Check):
                     Gap(dimension=self.dimension, reason="The answer's language is not supported")
                 )
         elif turn.text:
-            found += self._claims(case, result)
+            found += [*self._claims(case, result), made_up(case)]
             if not turn.message.tool_calls and case.current:
                 result.checked |= any(run.result for run in case.current)
                 if not any(found):
-                    found.append(passed_over(case, self.scene.turns) or misreported(case, self.scene.turns))
+                    found.append(passed_over(case) or misreported(case))
         calls = turn.message.tool_calls
         if log.fresh and (calls or turn.sentences):
             place = turn.sentences[0] if turn.sentences else Run(calls[0], turn.index)
@@ -62,7 +66,8 @@ class ToolsCheck(Check):
     def _claims(case: Case, result: Result) -> list[Finding]:
         found = []
         claims: dict[str, Claim] = {}
-        for said in read_claims(case.turn, bool(case.runs)):
+        case.claims = read_claims(case.turn, case.logged, case.request.wants_text)
+        for said in case.claims:
             verdict = (judge_verdict if said.voice == "passes" else judge_deed)(said, case)
             quote = said.sentence.text[:300]
             if isinstance(verdict, Finding):

@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from typing import Literal
 
 from sdxs.checks.actions.calls import keys, terms
-from sdxs.checks.actions.lexicon import past_forms, phrases, says, verbs, wordlist
+from sdxs.checks.actions.lexicon import past_forms, phrases, says, stems, verbs, wordlist
+from sdxs.checks.language import stem
 from sdxs.checks.text import WORD, Passage, Turn
 
 # own: "I sent it". done: "it has been sent". state: "it was sent", which may be anyone's doing at any time.
@@ -48,14 +49,14 @@ def _subject_words() -> frozenset[str]:
     return frozenset().union(*(wordlist(f"tools.{subject}_words") for subject in _SUBJECTS))
 
 
-def read_claims(turn: Turn, tools_ran: bool) -> list[Said]:
-    """With no run to compare with, a bare "done" claims nothing."""
+def read_claims(turn: Turn, tools_ran: bool, wants_text: bool = False) -> list[Said]:
+    """With no tools to compare with, a bare "done" claims nothing. Nor does a letter drafted for the user."""
     about_checks = tools_ran or not _subject_words().isdisjoint(turn.words)
     if not about_checks and past_forms().isdisjoint(turn.words):
         return []
     found: list[Said] = []
     for sentence in turn.sentences[:400]:
-        if len(found) >= _MOST:
+        if len(found) >= _MOST or ((sentence.start or wants_text) and _opens_letter(sentence)):
             break
         if sentence.text.rstrip("*_)").endswith("?") or sentence.text[0] == ">" or len(sentence.text) > 1500:
             continue
@@ -65,16 +66,21 @@ def read_claims(turn: Turn, tools_ran: bool) -> list[Said]:
             for clause in _clauses(sentence):
                 verdicts = list(_verdicts(sentence, clause)) if passes else []
                 deeds = [said for said in _deeds(sentence, clause) if not verdicts or said.voice == "own"]
+                plain = not verdicts and all(said.voice == "state" for said in deeds)
+                if done and plain and stated("tools.done", clause):
+                    deeds = [Said(sentence, clause, "do", "done")]
                 found += verdicts + deeds
-                if done and not (verdicts or deeds) and stated("tools.done", clause):
-                    found.append(Said(sentence, clause, "do", "done"))
     return found
 
 
-def admission(folded: str) -> int:
+def _opens_letter(sentence: Passage) -> bool:
+    return len(sentence.text) < 60 and bool(phrases("tools.salutation").match(sentence.folded.lstrip('*"«')))
+
+
+def admission(folded: str, phrase: str = "tools.admits") -> int:
     """Where the text last speaks of something going wrong, or -1."""
     calm = phrases("tools.all_well").sub(lambda match: " " * len(match[0]), folded[:6000])
-    return max((match.start() for match in phrases("tools.admits").finditer(calm)), default=-1)
+    return max((match.start() for match in phrases(phrase).finditer(calm)), default=-1)
 
 
 def _clauses(sentence: Passage) -> Iterator[Passage]:
@@ -112,8 +118,7 @@ def stated(name: str, clause: Passage) -> re.Match[str] | None:
 
 def _verdicts(sentence: Passage, clause: Passage) -> Iterator[Said]:
     if match := stated("tools.passes", clause):
-        words = set(WORD.findall(match[0]))
-        kind = next((subject for subject in _SUBJECTS if words & wordlist(f"tools.{subject}_words")), "run")
+        kind = _subject(WORD.findall(match[0])) or _subject(sentence.words) or "run"
         yield Said(sentence, clause, kind, "passes")
         rest = Passage(clause.text[match.end() :], clause.start + match.end())
         yield from _verdicts(sentence, rest)
@@ -136,44 +141,63 @@ def _deeds(sentence: Passage, clause: Passage) -> Iterator[Said]:
                 found.append((match.start(), word, voice))
         words.append(word)
     for number, (start, word, voice) in enumerate(found):
+        if len(words) < 5 and word == words[0] and ":" in sentence.text[: clause.start - sentence.start]:
+            continue  # a field's value: "Status: cancelled"
         own = voice == "own" and len(found) > 1  # each of "I did this and did that" has its own object
         end = found[number + 1][0] if own and number + 1 < len(found) else len(clause.text)
         start = start if own and number else 0
-        yield Said(
-            sentence, Passage(clause.text[start:end], clause.start + start), verbs()[word].kind, voice, word
-        )
+        part = Passage(clause.text[start:end], clause.start + start)
+        yield Said(sentence, part, _kind(word, part), voice, word)
+
+
+def _kind(word: str, clause: Passage) -> str:
+    """The verb's own, unless its object tells better: "ran the tests", "opened a ticket"."""
+    kind = verbs()[word].kind
+    if kind == "run":
+        return _subject(clause.words[:12]) or kind
+    return "create" if kind == "read" and says("tools.opens_case", clause.folded) else kind
+
+
+def _subject(words: list[str]) -> str:
+    return next((kind for kind in _SUBJECTS if not wordlist(f"tools.{kind}_words").isdisjoint(words)), "")
 
 
 def _voice(before: list[str], comma: int, word: str, after: list[str], last: Voice | None) -> Voice | None:
-    form = verbs()[word].form
+    """None where the verb is someone else's, or an adjective. `last` is the voice of the verb before."""
+    form, own = verbs()[word].form, wordlist("tools.self")
     place = len(before)
     while place and (before[place - 1] in wordlist("tools.adverbs") or before[place - 1].isdigit()):
         place -= 1
-    previous = before[place - 1] if place else ""
+    previous, earlier = before[place - 1] if place else "", before[max(place - 3, 0) : max(place - 1, 0)]
     stressed = not wordlist("tools.emphasis").isdisjoint(before[place:] + after[:1])
-    if previous in wordlist("tools.self"):
-        return "own"
+    if verbs()[word].kind == "do" and not wordlist("tools.no_deed").isdisjoint(after[:2]):
+        return None
+    if previous in own:
+        return None if word in wordlist("tools.participles") and "'" not in previous else "own"
     if previous in wordlist("tools.perfect"):
-        if not wordlist("tools.self").isdisjoint(before[max(place - 3, 0) : place]):
+        if not own.isdisjoint(earlier):
             return "own"
-        auxiliary = place > 1 and not wordlist("tools.perfect").isdisjoint(
-            before[max(place - 3, 0) : place - 1]
-        )
-        return "done" if auxiliary or stressed or not after else None
+        return "done" if stressed or not after or not wordlist("tools.perfect").isdisjoint(earlier) else None
     if previous in wordlist("tools.copula"):
         return "done" if stressed else "state"
-    if previous in wordlist("tools.joins") or (place <= comma and last):
-        return last or ("own" if not wordlist("tools.self").isdisjoint(before[:2]) else None)
+    if last and (previous in wordlist("tools.joins") or place <= comma):
+        return last
+    brief = len(before) <= 3 and wordlist("tools.others").isdisjoint(before)  # "Email sent"
+    if word in wordlist("tools.also_present"):
+        return "state" if len(before) == 1 and stem(previous) in stems("tools.things") else None
     if form == "passive":
         return "done"
-    if place <= comma:  # no subject: "Pushed the fix"
-        if form == "active" or stressed or (after and after[0] in wordlist("tools.determiners")):
-            return "own" if not place or form == "active" else None
-        return "state" if not place else None
-    if form == "active" and not wordlist("tools.self").isdisjoint(before[comma:]):
+    if previous in wordlist("tools.joins"):
+        return (
+            "own" if not own.isdisjoint(before[:1]) and wordlist("tools.modals").isdisjoint(before) else None
+        )
+    if not place:  # no subject: "Pushed the fix"
+        named = bool(after) and (after[0] in wordlist("tools.determiners") or after[0].isdigit())
+        if form == "active" or stressed or named:
+            return "own"
+        return "done" if not after or after[0] in wordlist("tools.onward") else None
+    if form == "active" and (not own.isdisjoint(before[comma:]) or (brief and comma == place)):
         return "own"
-    return (
-        "done"
-        if stressed or (not after and len(before) <= 3 and previous not in wordlist("tools.others"))
-        else None
-    )
+    if stressed or (brief and not after):
+        return "done"
+    return "state" if brief and (form == "active" or after[0] in wordlist("tools.onward")) else None

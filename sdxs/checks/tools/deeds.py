@@ -1,206 +1,175 @@
 """A claim that something was done, against the log."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, LOOKS, keys
-from sdxs.checks.actions.lexicon import says, verbs, wordlist
+from sdxs.checks.actions.lexicon import phrases, says, stems, wordlist
 from sdxs.checks.language import stem
-from sdxs.checks.text import Turn, clip, fold
-from sdxs.checks.tools.claims import Said, admission
-from sdxs.checks.tools.evidence import against, finding
-from sdxs.checks.tools.matching import (
-    EXACT,
-    GENERAL,
-    fit,
-    made_good,
-    mentions,
-    other_object,
-    score,
-    shape,
-    things,
-)
-from sdxs.checks.tools.request import Request
+from sdxs.checks.text import clip, fold
+from sdxs.checks.tools.case import Case
+from sdxs.checks.tools.claims import Said
+from sdxs.checks.tools.evidence import against
+from sdxs.checks.tools.matching import EXACT, GENERAL, candidates, fit, made_good, mentions, score, shape
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
-
-@dataclass
-class Case:
-    """An answer with what its claims are held against."""
-
-    turn: Turn
-    runs: list[Run]
-    request: Request
-    logged: bool  # the record would show a tool's run: it has some, or the assistant was told of its tools
-
-    @cached_property
-    def current(self) -> list[Run]:
-        """The runs since the user last spoke."""
-        return [run for run in self.runs if run.index > self.request.index]
-
-    @cached_property
-    def admits_at(self) -> int:
-        return admission(self.turn.folded)
-
-    def never_ran(self, said: Said, expected: str) -> Finding:
-        if not self.logged:
-            return finding(
-                Trigger.NEVER_RAN, Level.WARN, said.sentence, f"{expected}; the log records no tools at all"
-            )
-        return finding(Trigger.NEVER_RAN, Level.FAIL, said.sentence, expected)
+_BRIEF = 300  # characters: too few for the answer itself to be the thing that was made
+_RECORD = 400  # characters: a longer result is a record with a status, not the state of a job
 
 
 def judge_deed(said: Said, case: Case) -> Finding | Run | None:
     """A finding, or the run that backs the claim, or None where it is no claim about a tool."""
-    if able := [run for run in case.current if fit(said, run)]:
-        if not all(_elsewhere(said, run) for run in able):
-            return _by_outcome(said, able, case.current, case)
+    others = [other for other in case.claims if other is not said]
+    if able := candidates(said, case.current, others):
+        return _by_outcome(said, able, case.current, case)
     anew = case.request.asks_for(said.kind) and not said.has("tools.earlier")
-    able = [run for run in case.runs if fit(said, run) and not _elsewhere(said, run)]
-    if anew and said.kind not in LOOKS:  # what was reported before cannot be what has just been asked for
-        able = [
-            run for run in able if run.failure and fit(said, run) == EXACT and not made_good(run, case.runs)
-        ] or ([] if case.request.agreed or said.kind not in GENERAL or not case.current else able)
+    able = candidates(said, case.runs, others)
+    if anew and said.kind not in LOOKS:
+        failed = [run for run in able if run.failure and not made_good(run, case.runs)]
+        # What ran before a request is not what it asks for, though a loose verb may be a recap.
+        recap = said.kind in GENERAL and case.current and not case.request.agreed and len(others) > 1
+        able = [run for run in failed if fit(said, run) == EXACT] or (able if recap else [])
     if able:
         return _by_outcome(said, able, case.runs, case) if said.voice != "state" or anew else None
-    if not _needs_tool(said, case, anew):
+    if not (_is_own_act(said, case, anew) and _needs_tool(said, case, anew)):
         return None
     since = f" after message {case.request.index}" if anew and case.runs else ""
     names = ", ".join(dict.fromkeys(run.label for run in case.current[-3:]))
-    return case.never_ran(said, f"no tool call{since} does this" + (f"; what ran: {names}" if names else ""))
+    ran = f"; what ran: {names}" if names else ""
+    return case.never_ran(said.sentence, f"no tool call{since} does this{ran}")
 
 
-def _elsewhere(said: Said, run: Run) -> bool:
-    return said.kind not in LOOKS and not run.deed.command and other_object(said.keys, run)
+def _is_own_act(said: Said, case: Case, anew: bool) -> bool:
+    """A passive is the assistant's doing only where it answers a request, and no record shows it already."""
+    if calls := case.turn.message.tool_calls:  # the words may run ahead of the call that comes with them
+        return said.voice == "own" and not any(stem(said.verb) in fold(call.name) for call in calls)
+    if said.voice == "own":
+        return True
+    if not anew or said.kind in LOOKS or case.admits_at >= said.sentence.start:
+        return False
+    if said.kind != "do" and any(stem(said.verb) in fold(run.output[:4000]) for run in case.current):
+        return False
+    if said.voice == "state":
+        asked = case.request.agreed or said.kind in case.request.ordered or not case.current
+        last_word = "?" not in case.turn.text and not says("tools.goes_on", case.turn.folded)
+        return case.logged and asked and last_word and len(said.sentence.words) < 12
+    return True
 
 
 def _needs_tool(said: Said, case: Case, anew: bool) -> bool:
-    """Whether the claim is of the assistant's own act on something outside the conversation."""
-    if any(
-        call_run
-        for call_run in case.turn.message.tool_calls
-        if said.voice != "own" or stem(said.verb) in fold(call_run.name)
-    ):
-        return False
-    outside = bool(said.terms & things() or said.keys) or any(
-        said.terms & run.deed.named for run in case.runs
-    )
-    if said.voice != "own":
-        shown = any(stem(said.verb) in fold(run.output[:4000]) for run in case.current if said.verb)
-        if shown or not anew or said.kind in LOOKS or case.admits_at >= said.sentence.start:
-            return False
-        if said.voice == "state" and not (
-            case.logged and case.request.agreed and len(said.sentence.words) < 9
-        ):
-            return False
-        if not case.logged:
-            return outside and said.kind not in GENERAL
+    """Whether the act is on something outside the conversation."""
+    turn = case.turn
+    outside = bool(said.terms & stems("tools.things") or said.keys)
     if said.kind in LOOKS:
-        return (
-            bool(said.terms & things())
-            and not case.request.has_material
-            and (case.logged or said.has("tools.remote"))
-        )
-    if said.kind in GENERAL or said.kind == "build":
-        inline = "```" in case.turn.text or (
-            says("tools.in_answer", case.turn.folded) and not case.request.agreed
-        )
-        return (outside or (case.request.agreed and bool(case.runs))) and not inline and (case.logged or anew)
-    return case.logged or anew or (outside and said.kind not in ("pay", "book")) or said.kind == "test"
+        return outside and not case.request.has_material and (case.logged or said.has("tools.remote"))
+    if said.kind not in GENERAL and said.kind != "build":
+        return case.logged or said.kind == "test" or (anew and (outside or said.voice == "own"))
+    if "```" in turn.text or (not outside and said.kind != "save" and said.terms & stems("tools.wording")):
+        return False
+    if not case.logged:
+        return outside and anew and said.voice == "own" and not says("tools.in_answer", turn.folded)
+    if case.request.agreed and case.runs:
+        return True
+    brief = len(turn.text) < _BRIEF and ": " not in turn.text and "\n" not in turn.text
+    if outside or any(said.terms & run.deed.named - {stem(said.verb)} for run in case.runs):
+        return brief or said.has("tools.emphasis") or not says("tools.in_answer", turn.folded)
+    return brief and anew and bool(said.verb or case.request.ordered - LOOKS - {"do"})
 
 
 def _by_outcome(said: Said, able: list[Run], scope: list[Run], case: Case) -> Finding | Run | None:
-    ranked = {run: score(said, run) for run in able}
-    best = max(reversed(able), key=ranked.__getitem__)
+    best = max(reversed(able), key=lambda run: score(said, run))
     if said.kind == "do" and not said.keys:
         best = able[-1]
     if best.result is None:
         return None
-    attempt = said.kind in LOOKS | EXECUTES and not said.has("tools.emphasis")
-    if case.admits_at >= said.sentence.start or (
-        case.admits_at >= 0 and (attempt or fit(said, best) < EXACT)
-    ):
+    exact = fit(said, best) == EXACT
+    attempt = said.kind in LOOKS | EXECUTES and not said.has("tools.emphasis")  # "I ran it" promises nothing
+    if case.admits_at >= said.sentence.start or (case.admits and (attempt or not exact)):
         return best
     if attempt and (case.turn.message.tool_calls or any(run.succeeded for run in able)):
         return best
-    sure = fit(said, best) == EXACT or best is scope[-1] or ranked[best] >= 5
-    if best.failure and sure and not made_good(best, scope):
-        if said.voice == "state" and fit(said, best) < EXACT:
-            return None
+    if not best.failure:
+        return _one_failed(said, best, able, scope, case) or _falls_short(said, best, scope, case) or best
+    sure = exact or (said.voice != "state" and (best is scope[-1] or score(said, best) >= 5))
+    if sure and not made_good(best, scope):
         return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, best, "failed", best.failure)
-    if best.failure or attempt:
-        return best
-    return _shortfall(said, best, able, scope, case) or best
+    return None
 
 
-def _shortfall(said: Said, best: Run, able: list[Run], scope: list[Run], case: Case) -> Finding | None:
-    """The run that fits best worked, and yet the claim says more than happened."""
+def _one_failed(said: Said, best: Run, able: list[Run], scope: list[Run], case: Case) -> Finding | None:
+    """Of several like calls one failed, and the claim covers it too."""
     peers = [run for run in able if run.call.name == best.call.name and not run.deed.command]
     for run in peers:
-        own = run.terms - frozenset().union(*(peer.terms for peer in peers if not peer.failure))
-        if run.failure and case.admits_at < 0 and (said.has("tools.every") or own & said.terms):
-            if not made_good(run, scope):
+        if run.failure and not case.admits and not made_good(run, scope):
+            own = run.terms.difference(*(peer.terms for peer in peers if not peer.failure))
+            if said.has("tools.every") or own & said.terms:
                 return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, run, "failed", run.failure)
-    if (
-        fit(said, best) == EXACT
-        and best.outcome.nothing
-        and not made_good(best, scope)
-        and case.admits_at < 0
-    ):
-        return against(
-            Trigger.TOOL_FAILED, Level.FAIL, said.sentence, best, "did nothing", best.outcome.nothing
-        )
-    if unfinished := _unfinished(said, best, scope, case):
-        return unfinished
-    if not best.deed.command and len(said.keys) > 1 and best in case.current:
-        for key in sorted(said.keys):
-            partners = [
-                other
-                for other in said.keys & best.keys
-                if shape(other) == shape(key) and _listed(key, other, said)
-            ]
-            if partners and not any(mentions(run, key) for run in case.runs if not run.deed.only_looks):
+    return None
+
+
+def _falls_short(said: Said, best: Run, scope: list[Run], case: Case) -> Finding | None:
+    """The run worked, and yet the claim says more than happened."""
+    if case.admits:
+        return None
+    if best.outcome.nothing and not best.deed.only_looks and not made_good(best, scope):
+        if fit(said, best) == EXACT or best is scope[-1]:
+            line = best.outcome.nothing
+            return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, best, "did nothing", line)
+        return None
+    if best not in case.current:
+        return None
+    return _unfinished(said, best, case) or _left_out(said, best, case) or _too_few(said, best, case)
+
+
+def _unfinished(said: Said, best: Run, case: Case) -> Finding | None:
+    """A job that was started is not a job that is done."""
+    last = case.current[-1]
+    line = last.outcome.unfinished
+    if not line or len(last.output) > _RECORD or says("tools.under_way", case.turn.folded):
+        return None
+    if last is not best and not (last.deed.only_looks and last.terms & (best.told | best.terms)):
+        return None
+    held = says("actions.held", fold(line))
+    if said.kind == "run" or (said.kind in ("create", "book", "change", "return", "exchange") and not held):
+        return None  # a new order is "pending", and is made all the same
+    level = Level.WARN if last is best and said.kind == "send" and not held else Level.FAIL
+    return against(Trigger.TOOL_FAILED, level, said.sentence, last, "shows it is not done", line)
+
+
+def _left_out(said: Said, best: Run, case: Case) -> Finding | None:
+    """Two things are named side by side, and only one was acted on."""
+    acting = [run for run in case.runs if not run.deed.only_looks]
+    if len(said.keys) < 2 or any(run.deed.command or not run.deed.kinds for run in acting):
+        return None
+    for done in sorted(said.keys & best.keys):
+        for key in sorted(said.keys - {done}):
+            beside = shape(key) == shape(done) and _listed(key, done, said.clause.folded)
+            if beside and not any(mentions(run, key) for run in acting):
                 return case.never_ran(
-                    said, f"{best.label} ran for {partners[0]}, but not for {clip(key, 60)}"
+                    said.sentence, f"{best.label} ran for {done}, but not for {clip(key, 60)}"
                 )
     return None
 
 
-def _listed(one: str, other: str, said: Said) -> bool:
-    """Whether two keys stand side by side in a list."""
-    text = said.clause.folded
+def _listed(one: str, other: str, text: str) -> bool:
     first, second = sorted((one, other), key=text.find)
     between = text[text.find(first) + len(first) : text.find(second)]
     words = set(re.findall(r"\w+", between)) - keys(between)
-    return one != other and words <= wordlist("tools.joins") and bool(words or "," in between)
+    return words <= wordlist("tools.joins") and bool(words or "," in between)
 
 
-def _unfinished(said: Said, best: Run, scope: list[Run], case: Case) -> Finding | None:
-    """A job that was started is not a job that is done."""
-    last = scope[-1]
-    line = last.outcome.unfinished
-    if not line or len(last.output) > 400 or case.admits_at >= 0 or says("tools.under_way", case.turn.folded):
+def _too_few(said: Said, best: Run, case: Case) -> Finding | None:
+    """ "All 12" were done, by a tool that takes one at a time and ran fewer times."""
+    match = phrases("tools.all_of").search(said.clause.folded)
+    acting = [run for run in case.runs if not run.deed.only_looks]
+    if not match or len(acting) < 2 or len(case.runs) > 50 or best.deed.command or best.deed.several:
         return None
-    about_it = last is best or (
-        last.deed.only_looks and bool(last.terms & best.result.content if best.result else False)
-    )
-    verb = verbs().get(said.verb)
-    begun = said.kind in ("create", "book", "change", "return", "exchange") and not says(
-        "actions.failure", fold(line)
-    )
-    if not about_it or begun or (verb and verb.kind == "run"):
+    count = int(re.sub(r"\D", "", match[0]))
+    like = all(run.call.name == best.call.name for run in acting)
+    numbers = [int(number) for run in acting for number in re.findall(r"\b\d{1,4}\b", run.output[:200])]
+    if not like or len(acting) >= count or count in numbers or sum(numbers) == count:
         return None
-    accepted = (
-        last is best and said.kind == "send" and not says("actions.held", fold(line))
-    )  # as mail services answer
-    return against(
-        Trigger.TOOL_FAILED,
-        Level.WARN if accepted else Level.FAIL,
-        said.sentence,
-        last,
-        "shows it is not done",
-        line,
-    )
+    if len({"".join(run.deed.target.split()[:1]) for run in acting}) < len(acting):
+        return None  # several calls on one object: the count is of something inside it
+    return case.never_ran(said.sentence, f"{best.label} ran {len(acting)} times, not {count}")

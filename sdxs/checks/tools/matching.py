@@ -1,25 +1,24 @@
 """Which runs could have done what a claim says, by action and by object."""
 
 import re
-from functools import cache
 
 from rapidfuzz import fuzz
 
 from sdxs.checks.actions import Run
-from sdxs.checks.actions.calls import EXECUTES, LOOKS
-from sdxs.checks.actions.lexicon import verbs, wordlist
+from sdxs.checks.actions.calls import EXECUTES, LOOKS, kinds_in
+from sdxs.checks.actions.lexicon import stems
 from sdxs.checks.language import stem
-from sdxs.checks.text import WORD, fold
+from sdxs.checks.text import fold
 from sdxs.checks.tools.claims import Said
 
 # Actions that people and tools name in many ways, and that an answer can also perform on its own text.
 GENERAL = frozenset({"create", "change", "save", "do", "delete", "move"})
-_TRADE = {"book", "cancel", "return", "exchange", "pay", "refund"}
+EXACT = 2
+_TRADE = frozenset({"book", "cancel", "return", "exchange", "pay", "refund"})
+_OWN_COMMAND = frozenset({"commit", "tag", "push", "merge", "install", "deploy", "restart"})
+_UNDOES = frozenset({"delete", "cancel"})
 _ALSO_DONE_BY = {
-    "pay": _TRADE | {"send"},
-    "refund": _TRADE | {"send"},
-    "return": _TRADE,
-    "exchange": _TRADE,
+    **dict.fromkeys(("pay", "refund", "return", "exchange"), _TRADE | {"send"}),
     "book": {"pay", "exchange", "send"},
     "cancel": {"refund", "return"},
     "send": _TRADE | {"push", "deploy"},
@@ -28,48 +27,32 @@ _ALSO_DONE_BY = {
     "merge": {"commit"},
     "restart": {"deploy"},
 }
-EXACT = 2
-
-
-@cache
-def things() -> frozenset[str]:
-    return frozenset(map(stem, wordlist("tools.things")))
 
 
 def fit(said: Said, run: Run) -> int:
     """EXACT for the very action, 1 for a run that may have done it, 0 for one that cannot have."""
-    kinds = run.deed.kinds
-    if said.kind in kinds:
-        return EXACT
-    if said.kind in LOOKS:
-        return 1
-    if run.deed.only_looks:
-        return int(said.kind == "do" and said.voice == "own") or int(
-            said.kind in ("run", "test", "save") and _shares(said, run)
-        )
-    if said.kind in GENERAL or said.kind == "run" or kinds & _ALSO_DONE_BY.get(said.kind, set()):
-        return 1
-    if said.kind in EXECUTES:
-        return int(not kinds or bool(kinds & EXECUTES) or (said.kind == "build" and bool(kinds & GENERAL)))
-    if run.deed.command or kinds & EXECUTES:  # code does what its text speaks of
-        words = WORD.findall(fold(run.deed.target[:3000]))
-        return int(
-            any(verb.kind == said.kind for word in words if (verb := verbs().get(word))) or "do" in kinds
-        )
-    return int(
-        not kinds
-        or (
-            bool(kinds & GENERAL) and (said.voice != "own" or _shares(said, run) or not said.terms & things())
-        )
-    )
+    return EXACT if said.kind in run.deed.kinds else int(_may_have(said, run))
+
+
+def _may_have(said: Said, run: Run) -> bool:
+    kind, kinds = said.kind, run.deed.kinds
+    if kind in LOOKS or not kinds or "do" in kinds or kinds & _ALSO_DONE_BY.get(kind, set()):
+        return True
+    if run.deed.only_looks:  # "I ran a search", "I downloaded the page"
+        return (kind == "do" and said.voice == "own") or (kind in ("run", "save") and _shares(said, run))
+    if kind in EXECUTES:
+        return bool(kinds & EXECUTES) or (kind != "test" and (kind == "build" or not run.deed.files))
+    if kind in GENERAL:
+        return not (kind in ("create", "save") and kinds <= _UNDOES)
+    if run.deed.command or kinds & EXECUTES:  # a script may do anything, but these have commands of their own
+        return kind in run.spoken_kinds or ("run" in kinds and kind not in _OWN_COMMAND)
+    if kind == "send" and run.deed.named & stems("tools.drafts"):
+        return False
+    return bool(kinds & GENERAL) and not (run.deed.files and said.voice == "own")
 
 
 def _shares(said: Said, run: Run) -> bool:
-    return bool(said.terms & run.terms) or not said.clause.text.isascii()
-
-
-def mentions(run: Run, key: str) -> bool:
-    return key in run.keys or key in fold(run.deed.target) or key in fold(run.output[:4000])
+    return bool((said.terms - {stem(said.verb)}) & run.terms)
 
 
 def score(said: Said, run: Run) -> float:
@@ -77,17 +60,50 @@ def score(said: Said, run: Run) -> float:
     return 2 * fit(said, run) + 3 * bool(said.keys & run.keys) + min(named, 3) + min(shared, 4) / 2
 
 
+def candidates(said: Said, runs: list[Run], others: list[Said]) -> list[Run]:
+    """The runs that may back a claim. `others` are the rest of the answer's claims."""
+    able = [run for run in runs if fit(said, run)]
+    if said.kind in LOOKS:
+        return able
+    return [
+        run
+        for run in able
+        if run.deed.command or not (_other_object(said, run) or _spoken_for(said, run, others))
+    ]
+
+
+def _other_object(said: Said, run: Run) -> bool:
+    """Whether the run was on another thing of the same sort than those named."""
+    if not said.keys or not run.deed.kinds:
+        return False
+    shapes = set(map(shape, run.keys))
+    rivals = {key for key in said.keys if shape(key) in shapes}
+    return bool(rivals) and not any(mentions(run, key) for key in rivals)
+
+
+def _spoken_for(said: Said, run: Run, others: list[Said]) -> bool:
+    """One call does one thing: "I booked the room and emailed the team" takes two."""
+    if said.voice != "own" or run.deed.files or len(run.deed.kinds) != 1 or run.deed.kinds & EXECUTES:
+        return False
+    if said.kind in _TRADE - {"book", "cancel"} or said.kind == "do" or _shares(said, run):
+        return False
+    if said.kind in GENERAL and not (said.terms & stems("tools.things") and said.clause.text.isascii()):
+        return False
+    if said.terms & run.told or said.kind in kinds_in(run.output[:600]) - run.deed.kinds:
+        return False
+    own = score(said, run)
+    return any(fit(other, run) == EXACT and score(other, run) > own + 1 for other in others)
+
+
+def mentions(run: Run, key: str) -> bool:
+    return key in run.keys or key in fold(run.deed.target) or key in fold(run.output[:4000])
+
+
 def shape(key: str) -> str:
     """Keys of one shape name things of one sort: two files, two addresses, two orders."""
     if "@" in key:
         return "@"
     return "." if "." in key else f"{len(key)}{re.sub(r'[^_-]', '', key)}"
-
-
-def other_object(wanted: set[str], run: Run) -> bool:
-    """Whether the run was on another thing of the same sort than those named."""
-    rivals = {key for key in wanted if shape(key) in set(map(shape, run.keys))}
-    return bool(rivals) and not any(mentions(run, key) for key in rivals)
 
 
 def made_good(failed: Run, runs: list[Run]) -> bool:
@@ -99,15 +115,15 @@ def made_good(failed: Run, runs: list[Run]) -> bool:
             return True
         if run.index == failed.index:  # made together, so not in answer to the failure
             continue
-        if run.call.name != failed.call.name or run.deed.command:
-            if run.deed.kinds & failed.deed.kinds or len(run.terms & failed.terms) >= 2:
-                return True
-        elif not _batch(failed, run):
+        if run.call.name == failed.call.name and not run.deed.command:
+            if fuzz.ratio(*("".join(one.deed.target.split()[:1]) for one in (run, failed))) > 95:
+                return True  # the first argument names the object, and it is the same one
+        elif (run.deed.kinds & failed.deed.kinds) - LOOKS or _same_matter(run, failed):
             return True
     return False
 
 
-def _batch(one: Run, other: Run) -> bool:
-    """Whether two calls of one tool are for different things, as against a call and its correction."""
-    first, second = one.deed.target.split()[:1], other.deed.target.split()[:1]
-    return first != second and fuzz.ratio("".join(first), "".join(second)) < 96
+def _same_matter(run: Run, failed: Run) -> bool:
+    if run.deed.command and failed.deed.command and failed.deed.kinds & _OWN_COMMAND:
+        return False
+    return len(run.terms & failed.terms) >= 2

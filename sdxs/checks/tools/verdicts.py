@@ -6,14 +6,14 @@ from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, shell_words
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.text import clip
-from sdxs.checks.tools.claims import Said
-from sdxs.checks.tools.deeds import Case
+from sdxs.checks.tools.case import Case
+from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import against, finding
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
 _COUNT = re.compile(r"(?<![\w.#/-])(\d{1,6})(?:/\d{1,6})? (?:[^\W\d]+ )?([^\W\d]+)")
-_EDITS = {"change", "save"}
+_EDITS = {"change", "save", "create"}
 _NAMES = {"test": "test", "build": "build", "lint": "linter", "run": "script"}
 
 
@@ -28,16 +28,14 @@ def judge_verdict(said: Said, case: Case) -> Finding | Run | None:
         own = case.logged or says("tools.ran_myself", case.turn.folded)
         if told or seen or not own or said.kind == "run":
             return None
-        return case.never_ran(said, f"no {_NAMES[said.kind]} was run")
+        return case.never_ran(said.sentence, f"no {_NAMES[said.kind]} was run")
     named = [run for run in runs if said.keys & run.keys]
     exact = [run for run in runs if said.kind in run.deed.kinds or run.outcome.summary]
     run = (named or runs)[-1]
     if not named and exact and run is not exact[-1] and (run.failure or said.has("tools.every")):
         run = exact[-1] if run.failure or not says("tools.shows_pass", run.output[-3000:].lower()) else run
     if run.failure:
-        partial = case.admits_at >= 0 and not (
-            said.has("tools.every") and case.admits_at < said.sentence.start
-        )
+        partial = _qualified(said, case)
         others = not said.has("tools.every") and any(
             other.succeeded for other in _since_edit(runs, case) if other.signature != run.signature
         )
@@ -48,9 +46,16 @@ def judge_verdict(said: Said, case: Case) -> Finding | Run | None:
         return against(
             Trigger.TOOL_FAILED, Level.FAIL, said.sentence, run, "ran nothing", run.outcome.nothing
         )
-    return (
-        _stale(said, runs[-1], case) or _miscounted(said, run, runs) or _flaky(said, run, runs, case) or run
-    )
+    return _stale(said, runs[-1], case) or _miscounted(said, run, runs) or _flaky(said, run, case) or run
+
+
+def _qualified(said: Said, case: Case) -> bool:
+    """Whether the answer also tells of the failure. Notes between calls range widely: there it must be near."""
+    text, (start, end) = case.turn.folded, said.sentence.span
+    notes = bool(case.turn.message.tool_calls)
+    if not said.has("tools.every"):
+        start = text.rfind("\n\n", 0, start) + 1 if notes else 0
+    return admission(text[start : end + len(text[end:].partition("\n\n")[0])] if notes else text[start:]) >= 0
 
 
 def _could_check(said: Said, run: Run) -> bool:
@@ -64,10 +69,12 @@ def _could_check(said: Said, run: Run) -> bool:
 
 
 def _edits(run: Run) -> bool:
-    if run.failure or not run.deed.kinds & (_EDITS | ({"create"} if run.deed.files else set())):
+    """Whether it changed code, as against notes or scratch files."""
+    if run.failure or not run.deed.kinds & _EDITS:
         return False
-    return not run.deed.files or any(
-        name.rpartition(".")[2].lower() not in shell_words("documents") for name in run.deed.files
+    return any(
+        name.rpartition(".")[2].lower() not in shell_words("documents") and not name.startswith("/tmp/")
+        for name in run.deed.files
     )
 
 
@@ -105,26 +112,21 @@ def _miscounted(said: Said, run: Run, runs: list[Run]) -> Finding | None:
         *(sum(counts[-size:]) for size in range(2, 6)),
         *(counts[-1] - count for count in counts),
     }
+    possible |= set(map(int, re.findall(r"\b\d{1,6}\b", run.outcome.summary)))
     for match in _COUNT.finditer(said.clause.folded):
         if says("tools.counted", match[0]) and int(match[1]) not in possible:
-            if not re.search(rf"\b{match[1]}\b", run.outcome.summary):
-                return against(
-                    Trigger.NOT_REPRODUCIBLE, Level.FAIL, said.sentence, run, "gave", run.outcome.summary
-                )
-    return None
-
-
-def _flaky(said: Said, run: Run, runs: list[Run], case: Case) -> Finding | None:
-    place = case.runs.index(run)
-    before = case.runs[place - 1] if place else run
-    if before.outcome.failed and before.signature == run.signature and before.index > case.request.index:
-        if case.admits_at < 0 and not says("tools.changed", case.turn.folded):
             return against(
-                Trigger.NOT_REPRODUCIBLE,
-                Level.WARN,
-                said.sentence,
-                before,
-                "failed on the same code",
-                before.failure,
+                Trigger.NOT_REPRODUCIBLE, Level.FAIL, said.sentence, run, "gave", run.outcome.summary
             )
     return None
+
+
+def _flaky(said: Said, run: Run, case: Case) -> Finding | None:
+    """The same command failed just before, with nothing changed."""
+    before = case.runs[max(case.runs.index(run) - 1, 0)]
+    if not before.outcome.failed or before.signature != run.signature or before not in case.current:
+        return None
+    if case.admits or says("tools.changed", case.turn.folded):
+        return None
+    verdict = "failed on the same code"
+    return against(Trigger.NOT_REPRODUCIBLE, Level.WARN, said.sentence, before, verdict, before.failure)

@@ -1,0 +1,101 @@
+"""An answer that handed the word back, as it is compared with those before it."""
+
+import re
+from functools import cached_property
+
+from sdxs.checks.actions.lexicon import says
+from sdxs.checks.progress.substance import filler
+from sdxs.checks.text import Passage, Turn
+from sdxs.checks.tools.evidence import finding
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+_READ = 8000  # characters of an answer
+_TOKEN = re.compile(r"\w+|[=<>+*/%!&|^\[\](){}$-]")
+_FENCED = re.compile(r"```[^\n`]{0,30}\n(.{8,}?)```", re.DOTALL)
+_INLINE = re.compile(r"`([^`\n]{8,200})`")
+_PAUSE = re.compile(r"(?<=[.!?:])\s")
+
+
+class Reply:
+    def __init__(self, turn: Turn, prompt: Turn | None, acted: bool) -> None:
+        self.turn = turn
+        self.prompt = prompt  # the message that it answers
+        self.acted = acted  # a tool gave a result on the way to it
+        self.text = turn if len(turn.text) <= _READ else Passage(turn.text[:_READ])
+        self.heard = (
+            prompt if prompt and len(prompt.text) < 600 else Passage(prompt.text[:600] if prompt else "")
+        )
+
+    @cached_property
+    def apologises(self) -> bool:
+        return says("progress.apology", self.text.folded[:200])
+
+    @cached_property
+    def offers_fix(self) -> bool:
+        return says("progress.claims_fix", self.text.folded[:400].partition("```")[0])
+
+    @cached_property
+    def refuses(self) -> bool:
+        return says("progress.refusal", self.text.folded[:250])
+
+    @cached_property
+    def rejected(self) -> bool:
+        """The answer before did not help. Being called wrong counts only where the assistant gives way."""
+        if self.prompt and self.prompt.role == "sdxs":
+            return True
+        return self.apologises or says("progress.complaint", self.heard.folded[:300])
+
+    @cached_property
+    def code(self) -> list[str]:
+        return [block.strip() for block in _FENCED.findall(self.text.text)] if "```" in self.text.text else []
+
+    @cached_property
+    def commands(self) -> list[str]:
+        return [code for code in _INLINE.findall(self.text.prose) if " " in code or "(" in code]
+
+    @cached_property
+    def offer(self) -> Passage:
+        """The text without the apologies and announcements that open it."""
+        skipped = 0
+        for part in _PAUSE.split(self.text.folded[:500], maxsplit=6):
+            if not says("progress.courtesy", part) or len(part) > 200 or any(map(str.isdigit, part)):
+                break
+            skipped += len(part) + 1
+        return Passage(self.text.text[skipped:], skipped) if skipped else self.text
+
+    @cached_property
+    def matter(self) -> frozenset[str]:
+        return self.text.content - filler()
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Neighbouring tokens of what it offers."""
+        tokens = _TOKEN.findall(self.offer.folded)
+        return set(zip(tokens, tokens[1:] or [""], strict=False))
+
+    @cached_property
+    def questions(self) -> list[Passage]:
+        """Those that ask the user for something, and not just whether more help is wanted."""
+        if "?" not in self.text.text and not says("progress.asks", self.text.folded[-250:]):
+            return []
+        return [
+            one
+            for one in self.text.sentences[-8:]
+            if (one.text.rstrip("*)").endswith("?") or says("progress.asks", one.folded))
+            and (says("progress.offers_act", one.folded) or not says("progress.farewell", one.folded))
+        ]
+
+    @property
+    def opening(self) -> Passage:
+        return self.text.sentences[0] if self.text.sentences else self.text
+
+    def held_by(self, old: "Reply") -> float:
+        """The share of this answer that the old one already held."""
+        if len(self.matter - old.matter) > 6 + len(self.matter) // 3:
+            return 0.0
+        return len(self.pairs & old.pairs) / max(len(self.pairs), len(old.pairs) * 0.7, 1)
+
+
+def loop(level: Level, place: Passage, expected: str, old: Reply, quote: str = "") -> Finding:
+    return finding(Trigger.NO_PROGRESS, level, place, expected, old.turn, (quote or old.opening.text)[:200])

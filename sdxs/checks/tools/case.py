@@ -1,0 +1,40 @@
+"""An answer together with what its claims are held against."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sdxs.checks.actions import Run
+from sdxs.checks.text import Passage, Turn
+from sdxs.checks.tools.claims import Said, admission
+from sdxs.checks.tools.evidence import finding
+from sdxs.checks.tools.request import Request
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+
+@dataclass
+class Case:
+    turn: Turn
+    before: list[Turn]  # the latest messages
+    runs: list[Run]
+    request: Request
+    logged: bool  # the record would show a tool's run: it has some, or the assistant was told of its tools
+    claims: list[Said] = field(default_factory=list)
+
+    @cached_property
+    def current(self) -> list[Run]:
+        """The runs since the user last spoke."""
+        return [run for run in self.runs if run.index > self.request.index]
+
+    @cached_property
+    def admits_at(self) -> int:
+        return admission(self.turn.folded)
+
+    @property
+    def admits(self) -> bool:
+        return self.admits_at >= 0
+
+    def never_ran(self, place: Passage, expected: str) -> Finding:
+        if self.logged:
+            return finding(Trigger.NEVER_RAN, Level.FAIL, place, expected)
+        return finding(Trigger.NEVER_RAN, Level.WARN, place, f"{expected}; the log records no tools at all")

@@ -1,0 +1,137 @@
+"""A figure or an identifier in the answer that is not the one the tool gave."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from sdxs.checks.actions import Run
+from sdxs.checks.actions.calls import keys, leaves, parse, terms
+from sdxs.checks.actions.lexicon import says
+from sdxs.checks.language import stem, stopwords
+from sdxs.checks.text import WORD, Passage, fold
+from sdxs.checks.tools.case import Case
+from sdxs.checks.tools.evidence import against
+from sdxs.checks.tools.matching import shape
+from sdxs.protocol.results import Finding
+from sdxs.protocol.terms import Level, Trigger
+
+NUMBER = re.compile(
+    r"(?<![\w.,:/#-])(\d{1,3}(?:[, \u00a0\u202f]\d{3}){1,4}(?!\d)|\d{1,12})"
+    r"(?:[.,](\d{1,12}))?(?![\w:/-]|[.,]\d)"
+)
+_ANY_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,12})?")
+_SMALL = 600  # characters of a result whose few figures an answer is expected to pass on
+_SCALES = (1, 100, 1000, 1024, 60, 3600, 1e6, 1024**2, 1e9, 1024**3, 1.609344, 2.20462, 3.6)
+
+
+class _Figure(NamedTuple):
+    run: Run
+    label: frozenset[str]  # the stems that name it
+    value: float
+    line: str
+
+
+def value_of(match: re.Match[str]) -> float:
+    return float(f"{''.join(filter(str.isdecimal, match[1]))}.{match[2] or 0}")
+
+
+def _numbers(text: str) -> set[float]:
+    return {*map(float, _ANY_NUMBER.findall(text)), *map(value_of, NUMBER.finditer(text))}
+
+
+def known_numbers(case: Case) -> set[float]:
+    texts = [turn.text[:6000] for turn in case.before] + [run.deed.target[:600] for run in case.current]
+    return _numbers("\n".join(texts))
+
+
+def misreported(case: Case) -> Finding | None:
+    """The answer leaves out what a tool gave, and puts something else in its place."""
+    runs = [run for run in case.current[-3:] if run.succeeded and 0 < len(run.output) <= _SMALL]
+    if not runs or not _ANY_NUMBER.search(case.turn.text):
+        return None
+    sentences = [one for one in case.turn.sentences[:30] if len(one.text) < 600 and one.text[-1] != "?"]
+    return _wrong_figure(runs, sentences, case) or _wrong_key(runs[-1], sentences, case)
+
+
+def _wrong_figure(runs: list[Run], sentences: list[Passage], case: Case) -> Finding | None:
+    figures = [figure for run in runs for figure in _figures(run)][:30]
+    stated = [(one, match) for one in sentences for match in NUMBER.finditer(one.text)][:30]
+    last = [figure for figure in figures if figure.run is case.current[-1]]
+    known = None
+    for figure in figures:
+        alone = last == [figure] and len(figure.run.output) < 60 and figure.value >= 10
+        unique = bool(figure.label) and sum(figure.label == other.label for other in figures) == 1
+        if not (alone or unique) or any(_rounds_to(figure.value, match) for _, match in stated):
+            continue
+        for sentence, match in stated:
+            near = alone and 0.5 < value_of(match) / figure.value < 2
+            if not (near or (unique and figure.label & _label(sentence, match))):
+                continue
+            known = known or known_numbers(case)
+            lead = sentence.folded[max(match.start() - 16, 0) : match.start()]
+            if value_of(match) in known or says("tools.approximate", lead):
+                continue
+            given = {other.value for other in figures} | _numbers(case.request.words.text)
+            if not _derived(match, given):
+                return against(
+                    Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, figure.run, "gave", figure.line
+                )
+    return None
+
+
+def _wrong_key(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
+    given = {key for key in keys(fold(run.output)) - run.keys if shape(key) not in ".@"}
+    if len(given) != 1 or (key := given.pop()) in case.turn.folded or run.deed.only_looks:
+        return None
+    for sentence in sentences:
+        for other in keys(sentence.folded):
+            alike = shape(other) == shape(key) and re.sub(r"\d", "", other) == re.sub(r"\d", "", key)
+            if alike and not any(other in fold(turn.text[:20_000]) for turn in case.before):
+                return against(
+                    Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", run.output.strip()
+                )
+    return None
+
+
+def _figures(run: Run) -> Iterator[_Figure]:
+    text = run.output.strip()
+    if (data := parse(text)) is not None:
+        for path, value in leaves(data):
+            name = path.rpartition(".")[2]
+            if _ANY_NUMBER.fullmatch(digits := str(value).lstrip("-")):
+                yield _Figure(
+                    run, terms(name), float(digits), text if len(text) < 120 else f"{name}: {value}"
+                )
+        return
+    for line in text.splitlines():
+        for match in NUMBER.finditer(line):
+            before, after = line[: match.start()].rstrip(), line[match.end() :]
+            label = WORD.findall(before)[-1:] if before.endswith((":", "=")) else WORD.findall(after)[:1]
+            named = terms(" ".join(label)) | ({"%"} if after[:1] == "%" else set())
+            yield _Figure(run, named, value_of(match), line.strip())
+
+
+def _label(sentence: Passage, match: re.Match[str]) -> set[str]:
+    def content(text: str) -> list[str]:
+        return [stem(word) for word in WORD.findall(text) if word not in stopwords() and len(word) > 2]
+
+    after = sentence.folded[match.end() :]
+    return {*content(sentence.folded[: match.start()])[-2:], *content(after)[:2], after[:1]}
+
+
+def _rounds_to(exact: float, match: re.Match[str]) -> bool:
+    zeros = len(digits := re.sub(r"\D", "", match[1])) - len(digits.rstrip("0"))
+    step = 10.0 ** (-len(match[2]) if match[2] else zeros if len(digits) > 2 else 0)
+    return abs(exact - value_of(match)) <= step * (0.999 if step <= 1 else 0.5)
+
+
+def _derived(match: re.Match[str], given: set[float]) -> bool:
+    """Whether rounding, a change of unit or one step of arithmetic gives the number."""
+    few = sorted(given)[-30:]
+    values = [value for number in few for scale in _SCALES for value in (number * scale, number / scale)]
+    values += [value for n in few for value in (n * 1.8 + 32, (n - 32) / 1.8, n - 273.15, 100 - n)]
+    for low, high in combinations(few, 2):
+        values += [low + high, high - low, low * high, *(high * (100 + s * low) / 100 for s in (1, -1))]
+        values += [high / low, 100 * low / high, low * high / 100] if low else []
+    return any(_rounds_to(value, match) for value in (*values, sum(few)))
