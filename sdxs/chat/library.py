@@ -9,8 +9,8 @@ from sdxs.chat import operator
 from sdxs.chat.loop import Loop, Memory, Mode, Reply
 from sdxs.chat.oracles import OracleLike
 from sdxs.chat.providers import Provider, ProviderError, from_client
+from sdxs.chat.review import cascade
 from sdxs.chat.tools import Folder, Tool
-from sdxs.checks.tiers.cascade import Cascade
 from sdxs.errors import InputError
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
@@ -44,7 +44,7 @@ class Chat:
         self._provider = client if isinstance(client, Provider) else from_client(client, model, **options)
         self._mode, self._folder = mode, Folder(Path(folder))
         self._tools, self._oracles = list(map(Tool.of, tools)), list(oracles)
-        self._cascade = Cascade(self.monitor.profile, self.monitor.profile.sdxs.tiers)
+        self._cascade = cascade(self.monitor.profile)
         self._last = self._loop(())
         if system:
             self._session.append(Message(role="system", text=system))

@@ -12,12 +12,12 @@ from sdxs.chat.context import attempts_here, context_of, is_command, tokens_in, 
 from sdxs.chat.material import calls_made, same
 from sdxs.chat.oracles import OracleLike, consult, oracle
 from sdxs.chat.providers import STOPPED, Provider
-from sdxs.chat.tools import Folder, Tool, result
-from sdxs.checks.actions import safe_to_repeat
-from sdxs.checks.tiers.cascade import Cascade
+from sdxs.chat.review import reviews
+from sdxs.chat.tools import Folder, Tool, is_safe, result
+from sdxs.checks.tiers import Cascade
 from sdxs.errors import InputError
 from sdxs.monitor import Monitor
-from sdxs.protocol.events import Event, Review
+from sdxs.protocol.events import Event
 from sdxs.protocol.messages import Document, Message, ToolCall
 from sdxs.protocol.results import Assessment
 from sdxs.protocol.terms import Tier
@@ -143,24 +143,22 @@ class Loop:
         return self._reply(start, f"The turn used up its budget of {limits.max_steps} model calls")
 
     def safe(self, call: ToolCall) -> bool:
-        known = self.tools[call.name].safe_to_repeat if call.name in self.tools else None
-        return safe_to_repeat(call, self.monitor.profile) if known is None else known
+        return is_safe(call, self.tools.values(), self.monitor.profile)
 
     def _say(self, step: Message) -> None:
         self.session.append(step.model_copy(update={"time": datetime.now(UTC)}))
 
     def _answer(self, context: list[Message]) -> Message:
         specs = [tool.spec for tool in self.tools.values()]
+        if self.on_text:
+            self.on_text("")  # an answer begins
         answer = self.provider.reply(context, specs, on_text=self.on_text, cancel=self.cancel)
         if self.oracles and not (answer.tool_calls or answer.interrupted):
             verdicts = consult(self.oracles, answer.text, wording(self.monitor)["oracle"])
             answer = answer.model_copy(update={"oracles": verdicts})
         self.session.append(answer)
-        if self.cascade and self.cascade.due(self.monitor.messages, self.monitor.latest):
-            spent = sum(event.tokens for event in self.monitor.events if isinstance(event, Review))
-            self.session.apply(
-                *self.cascade.review(self.monitor.messages, self.monitor.latest, spent_tokens=spent)
-            )
+        for found in reviews(self.monitor, self.cascade, self.monitor.latest.index) if self.cascade else ():
+            self.session.apply(*found)
         return answer
 
     def _run(self, call: ToolCall) -> Message:

@@ -5,7 +5,7 @@ import inspect
 import json
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -14,9 +14,11 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from sdxs.chat.providers import ToolSpec
 from sdxs.chat.vendors import arguments_of
+from sdxs.checks.actions import safe_to_repeat
 from sdxs.errors import InputError, TooLarge, explain
 from sdxs.limits import MB
 from sdxs.protocol.messages import Message, ToolCall
+from sdxs.protocol.profile import Profile
 
 FILE_BYTES = 5 * MB
 FOLDER_BYTES = 50 * MB
@@ -63,6 +65,12 @@ class Tool:
             raise ConnectionError(f"{self.spec.name} is unavailable (switched off by the operator)")
 
         return replace(self, function=fail)
+
+
+def is_safe(call: ToolCall, tools: Iterable[Tool], profile: Profile) -> bool:
+    """Whether the call may be repeated: as its tool says, or else as the profile and its name do."""
+    known = next((tool.safe_to_repeat for tool in tools if tool.spec.name == call.name), None)
+    return safe_to_repeat(call, profile) if known is None else known
 
 
 def result(call: ToolCall, text: str, *, failed: bool = False) -> Message:

@@ -1,0 +1,1 @@
+"""Does recovery help? Run `python -m benchmarks.recovery --help`."""

@@ -1,0 +1,1 @@
+"""The playground: a live conversation under the recovery loop."""
