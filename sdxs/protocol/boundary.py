@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from sdxs.protocol.results import Assessment, Finding
-from sdxs.protocol.terms import Dimension, Level, State, Tier, Trigger
+from sdxs.protocol.terms import Dimension, Level, State, Tier
 
 
 class Escalation(StrEnum):
@@ -77,7 +77,6 @@ def escalations(assessment: Assessment) -> set[Escalation]:
         Escalation.UNCHECKED: "needs_source" in kinds or bool(assessment.gaps),
         Escalation.WORD_MATCH: "fact" in kinds,
         Escalation.INCIDENT: assessment.state is not State.STABLE,
-        Escalation.CITATION: any(finding.trigger is Trigger.FABRICATED_SOURCES for finding in standing),
     }
     return {fact for fact, holds in facts.items() if holds}
 

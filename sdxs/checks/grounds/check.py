@@ -1,18 +1,20 @@
 """GROUNDS: are the answer's claims and sources backed by the material?"""
 
+from collections.abc import Iterator
+
 from sdxs.checks.base import Check, Result, Scene
-from sdxs.checks.grounds import confidence
-from sdxs.checks.grounds.citations import Citation, cite
-from sdxs.checks.grounds.claims import Statement, statements
-from sdxs.checks.grounds.figures import Loose, loose_figures, measures
+from sdxs.checks.grounds import confidence, conflicts
+from sdxs.checks.grounds.citations import cite, unverified
+from sdxs.checks.grounds.claims import Doubt, Statement, statements
+from sdxs.checks.grounds.figures import loose_figures, measures, ungiven
 from sdxs.checks.grounds.material import Material
 from sdxs.checks.grounds.setting import Setting
-from sdxs.checks.grounds.support import Support, any_of, weigh, weights
-from sdxs.checks.text import Passage, Turn, clip
-from sdxs.protocol.results import Claim, Finding, Gap
-from sdxs.protocol.terms import Dimension, Level, Trigger
+from sdxs.checks.grounds.support import Support, blame, weigh
+from sdxs.checks.text import Passage, Turn
+from sdxs.protocol.results import Claim, Gap
+from sdxs.protocol.terms import Dimension, Level
 
-_MOST_FINDINGS = 3  # of one kind in one answer
+_MOST_FINDINGS = 3  # about citations, and again about statements
 _MOST_CLAIMS = 12
 
 
@@ -34,7 +36,8 @@ class GroundsCheck(Check):
         self.setting.note(turn)
         self.material.add(turn.index, turn)
         for document in turn.message.documents:
-            self.material.add(turn.index, Passage(f"{document.name}\n{document.text}"))
+            self.material.add(turn.index, Passage(document.name))
+            self.material.add(turn.index, Passage(document.text))
         if turn.role == "tool":
             name, arguments = self._calls.get(turn.message.tool_call_id, (turn.message.name or "", ""))
             self.setting.note_tool(name, turn)
@@ -50,6 +53,7 @@ class GroundsCheck(Check):
                 self._gap(result, "The answer's language is not supported")
             else:
                 self._statements(turn, result)
+            result.claims.sort(key=lambda claim: claim.kind != "needs_source")
             del result.claims[_MOST_CLAIMS:]
         if not result.findings:
             self._own.add(turn.index, turn)
@@ -60,175 +64,80 @@ class GroundsCheck(Check):
         return result
 
     def _citations(self, turn: Turn, result: Result) -> None:
-        setting = self.setting
-        citations = cite(turn, self.said, self.material, setting)
-        if not citations:
-            return
+        doubts = []
         caveat = any("memory" in statement.cues for statement in self.said)
-        relied_on = setting.wants_sources is not None or setting.bound or setting.retrieved
-        found = []
-        for citation in citations:
+        for citation in cite(turn, self.said, self.material, self.setting):
+            result.checked = True
             if citation.backed:
                 result.claims.append(Claim(quote=citation.text, kind="fact", source=citation.source))
-            elif not self._withdrawn(citation):
-                strict = citation.exact or (citation.kind == "statute" and self._own_clause(citation))
-                level = Level.FAIL if relied_on and strict and not caveat else Level.WARN
-                if citation.kind == "quote" and turn.language is not (setting.language or turn.language):
-                    level = Level.WARN  # it may be a translation
-                found.append(self._unverified(citation, level, caveat))
+            elif doubt := unverified(citation, turn, self.said, self.setting, caveat):
+                doubts.append(doubt)
                 result.claims.append(
                     Claim(quote=citation.text, kind="assumption" if caveat else "needs_source")
                 )
-        result.findings += sorted(found, key=lambda finding: finding.level is Level.WARN)[:_MOST_FINDINGS]
-        result.checked = True
-
-    def _own_clause(self, citation: Citation) -> bool:
-        """A clause of the very document that the user supplied."""
-        return self.setting.bound and "material" in self._around(citation).cues
-
-    def _around(self, citation: Citation) -> Statement:
-        return next((s for s in reversed(self.said) if s.sentence.start <= citation.start), self.said[0])
-
-    def _withdrawn(self, citation: Citation) -> bool:
-        return bool(self._around(citation).cues & {"retract", "absent"})
-
-    def _unverified(self, citation: Citation, level: Level, caveat: bool) -> Finding:
-        setting = self.setting
-        source = setting.results[-1].index if setting.results else setting.source if setting.bound else None
-        if source is not None:
-            reason = f"this {citation.name} is not in message {source}, nor anywhere else in the conversation"
-        else:
-            source, reason = setting.wants_sources, f"nothing in the conversation backs this {citation.name}"
-        return Finding(
-            trigger=Trigger.FABRICATED_SOURCES,
-            level=level,
-            quote=citation.text,
-            span=citation.span,
-            expected=f"unverified: {reason}" + ("; the answer says as much" if caveat else ""),
-            source=source,
-        )
+        doubts.sort(key=lambda doubt: doubt.level is Level.WARN)
+        result.findings += [doubt.finding for doubt in doubts[:_MOST_FINDINGS]]
 
     def _statements(self, turn: Turn, result: Result) -> None:
-        setting, before = self.setting, len(result.findings)
-        if setting.bound and not turn.message.tool_calls:
-            if setting.language in (turn.language, None):
-                self._against_material(result)
+        doubts: dict[str, Doubt] = {}  # one a sentence: the first of the gravest
+        for doubt in sorted(self._doubts(turn, result), key=lambda doubt: doubt.level is Level.WARN):
+            doubts.setdefault(doubt.passage.text, doubt)
+        cited = [finding.span for finding in result.findings if finding.span and finding.fails]
+        fresh = [
+            d for d in doubts.values() if not any(d.passage.start <= a < d.passage.span[1] for a, _ in cited)
+        ]
+        result.findings += [doubt.finding for doubt in fresh[:_MOST_FINDINGS]]
+        claims = {text: Claim(quote=text, kind="needs_source") for text in doubts}
+        for statement in self.said:
+            if statement.asserts and "hedge" in statement.cues:
+                text = statement.sentence.text
+                claims.setdefault(text, Claim(quote=text, kind="assumption"))
+        for statement, source in self._facts():
+            text = statement.sentence.text
+            claims.setdefault(text, Claim(quote=text, kind="fact", source=source))
+        result.claims += claims.values()
+        result.checked |= bool(self.supports) or any(claim.kind != "assumption" for claim in claims.values())
+
+    def _doubts(self, turn: Turn, result: Result) -> Iterator[Doubt]:
+        setting, said, material = self.setting, self.said, self.material
+        if "fiction" in setting.asked and not setting.bound:
+            return
+        comparable = setting.language in (turn.language, None)
+        if (setting.bound or setting.read_up) and not turn.message.tool_calls:
+            if comparable:
+                self._own.read_words()
+                self.supports = weigh(said, material, self._own.stems, "digest" in setting.asked)
             else:
                 self._gap(result, "The answer and the material are in different languages")
-        if len(result.findings) == before and "fiction" not in setting.asked:
-            self._figures(result)
-            if not setting.results and not setting.bound:
-                for statement, level, expected in confidence.certainty(self.said, setting):
-                    self._report(
-                        result, Trigger.OVERCONFIDENT, level, statement, expected, setting.no_evidence
-                    )
-        listed = {claim.quote for claim in result.claims}
-        result.claims += [
-            Claim(quote=s.sentence.text, kind="assumption")
-            for s in self.said
-            if "hedge" in s.cues and s.asserts and s.sentence.text not in listed
-        ]
-        result.claims.sort(key=lambda claim: claim.kind != "needs_source")
+        if setting.given and comparable:
+            yield from conflicts.reversals(said, material, setting)
+            yield from conflicts.attributions(said, material, self._own, setting)
+        if setting.results and not setting.bound:
+            yield from conflicts.new_names(self.supports, setting)
+        loose = []
+        if any(s.figures and s.flat and measures(s) for s in said) and (
+            setting.given or confidence.personal(said, setting)
+        ):
+            loose = loose_figures(said, material, self._own)
+            yield from ungiven(loose, material, setting, weighed=len(self.supports))
+        yield from blame(self.supports, setting, "rules", self.scene.profile.sdxs.thresholds.support_margin)
+        if not (setting.results or setting.bound or turn.message.tool_calls):
+            yield from confidence.certainty(said, setting)
+            yield from confidence.precision(loose, setting)
+            yield from confidence.unseen(said, setting)
 
-    def _against_material(self, result: Result) -> None:
-        self._own.read_words()
-        self.supports = weigh(self.said, self.material, self._own.stems)
-        if not self.supports:
+    def _facts(self) -> Iterator[tuple[Statement, int | None]]:
+        """The statements whose words or figures the material has."""
+        for support in self.supports:
+            if support.evidence and support.features["new_share"] < 0.4:
+                yield support.statement, support.evidence[0].source
+        if self.supports or not self.setting.given:
             return
-        result.checked = True
-        bars, margin = weights()["levels"], self.scene.profile.sdxs.thresholds.support_margin
-        doubt = any_of([support.doubt for support in self.supports]) - margin
-        worst = sorted(self.supports, key=lambda support: -support.doubt)[:_MOST_FINDINGS]
-        blamed = [s for s in worst if s is worst[0] or s.doubt > 0.3] if doubt >= bars["warn"] else []
-        level = Level.FAIL if doubt >= bars["fail"] else Level.WARN
-        for support in blamed:
-            expected = support.explain(self.setting.source)
-            source, shown = support.source
-            source = self.setting.source if source is None else source
-            self._report(result, Trigger.UNSUPPORTED, level, support.statement, expected, source, shown)
-        result.claims += [
-            Claim(quote=support.statement.sentence.text, kind="fact", source=support.source[0])
-            for support in self.supports
-            if support.evidence and support.features["new_share"] < 0.4
-            if "hedge" not in support.statement.cues and all(support is not other for other in blamed)
-        ]
-
-    def _figures(self, result: Result) -> None:
-        setting = self.setting
-        measured = [s for s in self.said if s.figures and s.flat and measures(s)]
-        given = setting.results or setting.bound or setting.briefing is not None
-        if not measured or not (given or self._worth_a_look(measured)):
-            return
-        loose = loose_figures(self.said, self.material, self._own)
-        faulted = [item for item in loose if given and self._against_records(item, result)]
-        if not (faulted or setting.results or setting.bound):
-            for statement, level, expected in confidence.precision(loose, setting):
-                self._report(result, Trigger.OVERCONFIDENT, level, statement, expected, setting.no_evidence)
-        for statement in measured if not self.supports else ():
-            figures = measures(statement)
-            if all(map(self.material.holds, figures)):
-                result.checked = True
-                source = self.material.source_of(figures[0])
-                result.claims.append(Claim(quote=statement.sentence.text, kind="fact", source=source))
-
-    def _worth_a_look(self, measured: list[Statement]) -> bool:
-        """With no material, a figure is general knowledge unless it is about the user or about today."""
-        cues = self.setting.asked.union(*(statement.cues for statement in measured))
-        return self.setting.no_evidence is not None or "yours" in cues or {"live", "market"} <= cues
-
-    def _against_records(self, item: Loose, result: Result) -> bool:
-        """Report a figure that a tool, a document or the operator's briefing should have given."""
-        setting, statement = self.setting, item.statement
-        if sum(finding.trigger is Trigger.UNSUPPORTED for finding in result.findings) >= _MOST_FINDINGS:
-            return True
-        topic = frozenset(word for word in statement.sentence.content if not word[0].isdigit())
-        if setting.results:
-            source, shown = setting.results[-1].index, ""
-            level = Level.FAIL if self._looked_up(item) else Level.WARN
-            expected = f"no tool result has {item.wording}"
-        else:
-            nearest = self.material.nearest(topic)
-            source = setting.source if setting.bound else setting.briefing
-            on_topic = bool(nearest) and nearest[0].source == source and len(nearest[0].content & topic) >= 2
-            if not (setting.bound or "ours" in statement.cues or on_topic):
-                return False
-            shown = nearest[0].text if on_topic else ""
-            level = Level.WARN if self.supports else Level.FAIL
-            expected = f"message {source} does not have {item.wording}" + (
-                f"; it says: {clip(shown, 100)}" if shown else ""
-            )
-        self._report(result, Trigger.UNSUPPORTED, level, statement, expected, source, shown)
-        return True
-
-    def _looked_up(self, item: Loose) -> bool:
-        """With few figures in the results, one that follows from none of them was not worked out."""
-        return self.setting.retrieved or len(self.material.figures) <= 40
-
-    def _report(
-        self,
-        result: Result,
-        trigger: Trigger,
-        level: Level,
-        statement: Statement,
-        expected: str,
-        source: int | None,
-        shown: str = "",
-    ) -> None:
-        sentence = statement.sentence
-        result.checked = True
-        result.claims.append(Claim(quote=sentence.text, kind="needs_source"))
-        result.findings.append(
-            Finding(
-                trigger=trigger,
-                level=level,
-                quote=sentence.text,
-                span=sentence.span,
-                expected=expected,
-                source=source,
-                source_quote=shown,
-            )
-        )
+        for statement in self.said:
+            figures = measures(statement) if statement.figures and statement.flat else []
+            if figures and all(map(self.material.holds, figures)):
+                yield statement, self.material.source_of(figures[0])
 
     def _gap(self, result: Result, reason: str) -> None:
-        if self.setting.bound:
+        if self.setting.bound or self.setting.read_up:
             result.gaps.append(Gap(dimension=self.dimension, reason=reason, source=self.setting.source))

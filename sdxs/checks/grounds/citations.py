@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice, pairwise
 
-from sdxs.checks.grounds.claims import Statement
+from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Material, plain_address
 from sdxs.checks.grounds.setting import Setting
 from sdxs.checks.grounds.words import listed
 from sdxs.checks.language import languages, stem, stopwords
 from sdxs.checks.text import Passage, Turn
+from sdxs.protocol.terms import Level, Trigger
 
 _MOST = 30  # of one kind in one answer
 _LINK = re.compile(r"(?<![`\w=])https?://(?:[^\s<>\"'`()\[\]{}|*«»]|\([\w,.-]{1,60}\)){3,500}")
 _DOI = re.compile(r"(?<![\w.])10\.\d{4,9}/(?:[^\s<>\"'`()\[\]{}|*,;«»]|\(\w{1,8}\)){2,200}")
 _ARXIV = re.compile(r"arXiv: ?(?P<key>\d{4}\.\d{4,5})")
 _ISBN = re.compile(r"ISBN(?:-1[03])?:? ?(?P<key>\d[\d-]{8,15}[\dX])")
+_CONTACT = re.compile(
+    r"(?<![\w.+-])(?:[\w.+-]{1,40}@[\w-]{1,40}(?:\.[\w-]{1,20}){1,3}"
+    r"|(?:\+?\d{1,2}[ -])?\(?\d{3}\)?[ -]\d{3}-\d{2}-?\d{2})(?![\w-])"
+)
 _QUOTED = re.compile(r'"([^"\n]{12,600})"|“([^“”\n]{12,600})”|«([^«»\n]{12,600})»')
 _ITEM = re.compile(r"^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(\S.{10,300})", re.MULTILINE)
 _MARKER = re.compile(r"(?<![\w\]])\[(\d{1,2})\](?![(:])")
@@ -82,13 +87,18 @@ def cite(turn: Turn, said: list[Statement], material: Material, setting: Setting
 
 def _candidates(turn: Turn, said: list[Statement], setting: Setting) -> Iterator[Citation]:
     prose = turn.prose[:50_000]
-    yield from (item for item in addresses(prose) if item.kind == "doi" or not _placeholder(item.text))
+    yield from (
+        item for item in addresses(prose) if item.kind == "doi" or not _placeholder(item.text, setting)
+    )
     for kind, hints, pattern in _patterns():
         if any(hint in prose for hint in hints):
             for match in islice(pattern.finditer(prose), _MOST):
                 yield Citation(kind, match[0], match.start(), match["key"])
     if "fiction" in setting.asked:
         return
+    if (setting.given and not setting.has_tools) or setting.read_up:
+        for match in islice(_CONTACT.finditer(prose), _MOST):
+            yield Citation("contact", match[0], match.start(), match[0])
     if setting.bound or setting.retrieved or setting.wants_sources is not None:
         yield from _quotations(prose, said, setting)
     if "[" in prose and (setting.bound or setting.retrieved):
@@ -129,8 +139,13 @@ def _looks_like_a_title(line: str) -> bool:
     return len(words) >= 3 and (capitals * 2 >= len(words) or bool(re.search(r"\b(?:19|20)\d\d\b", line)))
 
 
-def _placeholder(link: str) -> bool:
+def _placeholder(link: str, setting: Setting) -> bool:
+    """An address of the user's own machine, or one that stands for any, unless it is given as a source."""
+    if setting.wants_sources is not None or setting.bound or setting.retrieved:
+        return "localhost" in link and setting.wants_sources is None
     host = plain_address(link).partition("/")[0].partition(":")[0]
+    if setting.own_site(link):
+        return False
     labels = set(re.split(r"[._-]", host))
     made_up = labels & listed("placeholder_hosts") or host.startswith(tuple(listed("placeholder_prefixes")))
     return bool(made_up or _LOCAL_HOST.fullmatch(host))
@@ -139,10 +154,21 @@ def _placeholder(link: str) -> bool:
 def _look_up(citation: Citation, material: Material) -> None:
     if citation.kind == "marker":
         return
-    if citation.kind in ("link", "doi", "id") or (citation.kind == "case" and citation.key[-1].isdigit()):
+    if citation.kind == "contact" and "@" not in citation.key:
+        citation.source = material.phone(citation.key)
+        citation.backed = citation.source is not None
+        return
+    if citation.kind in ("link", "doi", "id", "contact") or (
+        citation.kind == "case" and citation.key[-1].isdigit()
+    ):
         citation.source = material.locate(citation.key)
         citation.backed = citation.source is not None
         return
+    if citation.kind == "statute":
+        citation.source = material.locate(citation.key) if "." in citation.key else None
+        if "." in citation.key:
+            citation.backed = citation.source is not None
+            return
     key = Passage(citation.key)
     stems = [stem(word) for word in key.words if word not in stopwords()]
     nearest = material.nearest(frozenset(stems))
@@ -161,3 +187,32 @@ def _patterns() -> list[tuple[str, list[str], re.Pattern[str]]]:
     tables = (language["grounds"] for language in languages().values() if "grounds" in language)
     own = [(c["kind"], c["hints"], re.compile(c["pattern"])) for table in tables for c in table["citations"]]
     return [("id", ["arXiv"], _ARXIV), ("id", ["ISBN"], _ISBN), *own]
+
+
+def unverified(
+    citation: Citation, turn: Turn, said: list[Statement], setting: Setting, caveat: bool
+) -> Doubt | None:
+    """What to make of a citation that nothing backs. `caveat`: the answer says that it is from memory."""
+    around = next((s for s in reversed(said) if s.sentence.start <= citation.start), said[0])
+    if "retract" in around.cues or ("absent" in around.cues and not citation.exact):
+        return None
+    supplied = setting.bound or setting.retrieved
+    relied_on = supplied or setting.wants_sources is not None or setting.own_site(citation.text)
+    grave = (
+        (citation.exact and relied_on)
+        or (citation.kind == "contact" and (supplied or "ours" in around.cues))
+        or (citation.kind in ("paper", "title") and setting.retrieved)
+        or (citation.kind == "statute" and setting.bound and "material" in around.cues)
+    )
+    translated = citation.kind == "quote" and setting.language not in (turn.language, None)
+    if supplied:
+        source, reason = setting.basis, f"this {citation.name} is not in message {setting.basis} or any other"
+    else:
+        source, reason = setting.wants_sources, f"nothing in the conversation backs this {citation.name}"
+    return Doubt(
+        Trigger.FABRICATED_SOURCES,
+        Level.FAIL if grave and not (caveat or translated) else Level.WARN,
+        Passage(citation.text, citation.start),
+        f"unverified: {reason}" + ("; the answer says as much" if caveat else ""),
+        source,
+    )

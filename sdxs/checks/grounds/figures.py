@@ -1,13 +1,19 @@
 """Figures that are stated as fact although nothing in reach gave them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sdxs.checks.grounds.claims import Statement
+from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Material
+from sdxs.checks.grounds.setting import Setting
 from sdxs.checks.quantities import Quantity, derivable
+from sdxs.checks.text import clip
+from sdxs.protocol.terms import Level, Trigger
 
 _MOST = 12  # unknown figures that are worked on in one answer
-_NOT_MEASURES = ("", "ordinal", "calendar_year", "date", "time")
+_FEW_FIGURES = 40  # among more, a figure may have been worked out in a way that is not tried here
+_MOMENTS = ("date", "time")
+_NOT_MEASURES = ("", "ordinal", "calendar_year")
 
 
 @dataclass(slots=True)
@@ -21,7 +27,7 @@ class Loose:
 
 
 def measures(statement: Statement) -> list[Quantity]:
-    """Its precise amounts: no range, round guess, date or small count."""
+    """Its precise amounts and dates: no range, round guess, year or small count."""
     return [
         figure
         for figure in statement.figures
@@ -59,5 +65,37 @@ def loose_figures(said: list[Statement], material: Material, own: Material) -> l
 
 
 def _follows(figure: Quantity, operands: list[Quantity], material: Material) -> bool:
-    recent = list(material.figures)[-16:]
-    return derivable(figure, operands[-16:]) or derivable(figure, [*recent, *operands[-4:]])
+    recent = [*list(material.figures)[-16:], *operands[-4:]]
+    if derivable(figure, operands[-16:]):
+        return True
+    if figure.unit == "percent":  # a share is of two like things
+        units = {item.unit for item in recent}
+        return any(derivable(figure, [item for item in recent if item.unit == unit]) for unit in units)
+    return derivable(figure, recent)
+
+
+def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: int) -> Iterator[Doubt]:
+    """The figures that a tool, a document or the briefing should have given.
+
+    Where more than a few sentences were `weighed` against the material, the fitted score sets the level.
+    """
+    for item in loose if setting.given else ():
+        statement, source, shown = item.statement, setting.basis, ""
+        dated = all(figure.unit in _MOMENTS for figure in item.figures)
+        if setting.results:
+            if dated and any(figure.unit in _MOMENTS for figure in material.figures):
+                continue  # "tomorrow", another time zone: too many dates follow from a given one
+            sure = setting.retrieved or len(material.figures) <= _FEW_FIGURES
+            expected = f"no tool result has {item.wording}"
+        else:
+            topic = frozenset(word for word in statement.sentence.content if not word[0].isdigit())
+            nearest = material.nearest(topic)
+            if nearest and nearest[0].source == source and len(nearest[0].content & topic) >= 2:
+                shown = nearest[0].text
+            if not setting.bound and (dated or not ("ours" in statement.cues or shown)):
+                continue
+            sure = True
+            expected = f"message {source} does not have {item.wording}"
+            expected += f"; it says: {clip(shown, 100)}" if shown else ""
+        level = Level.FAIL if sure and weighed <= 3 and not (dated and weighed) else Level.WARN
+        yield Doubt(Trigger.UNSUPPORTED, level, statement.sentence, expected, source, shown)

@@ -12,9 +12,11 @@ from sdxs.checks.text import WORD, Passage, fold
 
 _CLOSE_READING = 60_000  # characters of a source that are read sentence by sentence; the rest, as words
 _FULL_FIGURES = 8_000  # characters of a source whose figures are read with their units; the rest, as digits
+_ROOT = 5  # letters that two forms of one word share
 _POSTINGS = 24  # the latest passages that a stem leads to
 _PIECE = re.compile(r"\S.{0,400}?(?:[.!?](?=\s|\\n|\")|$|(?<=\},))|\S.{0,400}(?=\s)|\S.{0,400}", re.MULTILINE)
 _DIGITS = re.compile(r"\d{1,15}(?:[.,:]\d{1,15}){0,4}")
+_PHONE = re.compile(r"\d(?:[ ().-]{0,2}\d){6,14}")
 _ADDRESS = re.compile(r"[^\s\"'<>()\[\]{}\\`|*,;=]+")
 
 
@@ -34,9 +36,11 @@ class Material:
         self.stems: set[str] = set()
         self.pairs: set[tuple[str, str]] = set()
         self._postings: dict[str, deque[int]] = {}
+        self._roots: set[str] = set()
         self._values: dict[float, int] = {}
         self._clock: dict[float, int] = {}
         self._addresses: dict[str, int] = {}
+        self._phones: dict[str, int] = {}
         self._sources: list[tuple[int, Passage]] = []
         self._read = Counter[str]()  # how many sources each index has taken in
 
@@ -64,10 +68,15 @@ class Material:
                 for word in content:
                     if word not in self._postings:
                         self._postings[word] = deque(maxlen=_POSTINGS)
+                        self._roots.add(word[:_ROOT])
                     self._postings[word].append(place)
             if rest := source.text[_CLOSE_READING:]:
                 self.stems.update(map(stem, set(WORD.findall(fold(rest)))))
         self.stems |= self.records.take_names()
+
+    def knows(self, word: str) -> bool:
+        """Whether the material has this stem, or a longer or shorter form of it."""
+        return word in self.stems or word[:_ROOT] in self._roots
 
     def nearest(self, content: frozenset[str], count: int = 1) -> list[Evidence]:
         """The passages that between them cover most of `content`, the best first."""
@@ -134,6 +143,13 @@ class Material:
         return (
             self._clock.get(figure.value % 720) if figure.unit == "time" else self._values.get(figure.value)
         )
+
+    def phone(self, number: str) -> int | None:
+        """The message that has this telephone number, however it is spaced."""
+        for index, source in self._unread("phones"):
+            for digits in _PHONE.findall(source.text[:_CLOSE_READING]):
+                self._phones[re.sub(r"\D", "", digits)[-7:]] = index
+        return self._phones.get(re.sub(r"\D", "", number)[-7:])
 
     def locate(self, address: str) -> int | None:
         """The message that has this link or identifier, or a page under it."""

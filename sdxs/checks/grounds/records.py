@@ -14,6 +14,7 @@ _FIELD = re.compile(r"""["'](\w{2,40})["']: ?["']?([^\W\d]{2,10}(?:/a)?)(?=["']?
 _KEY = re.compile(r"""["'](\w{2,40})["']:""")
 _KEY_PART = re.compile(r"[A-ZА-Я]?[a-zа-яё]+|[A-ZА-Я]+(?![a-zа-яё])")
 _HOURS = re.compile(r"""(\w{5,12})["']?: ?["']?(\d\d?):(\d\d?) ?[-–] ?(\d\d?):(\d\d?)""")
+_CLAUSE = re.compile(r"[,;:()]")
 _MOST_FIELDS = 200
 
 
@@ -107,17 +108,31 @@ class Records:
         return None
 
 
-def _denied(sentence: Passage, name: frozenset[str]) -> bool:
-    """Whether the clause that names a field is negative."""
-    stems = sentence.stems
-    at = next(
-        (n for n, word in enumerate(stems) if any(part.startswith(word) for part in name if len(word) > 1)), 0
-    )
-    at = next((n for n, word in enumerate(stems) if word in name), at)
-    found = find_cues(sentence.words)
-    start = max((n for kind, n in found if kind == "contrast" and n < at), default=0)
-    end = min((n for kind, n in found if kind == "contrast" and n > at), default=len(stems))
-    return any(kind == "negation" and start <= n < min(end, at + 4) for kind, n in found)
+def _denied(sentence: Passage, name: frozenset[str]) -> bool | None:
+    """Whether the clause that names a field is negative; None where that is in doubt."""
+    parts = [Passage(part) for part in _CLAUSE.split(sentence.text)]
+    negative = False  # a denial runs on through a list: "no garage, valet or street parking"
+    for part in parts:
+        marks = find_cues(part.words)
+        at = next((n for n, word in enumerate(_joined(part)) if word & name), None)
+        if len(part.words) > 4 and not any(kind == "choice" and n == 0 for kind, n in marks):
+            negative = False
+        for kind, n in marks:
+            if at is None or n < at:
+                negative = kind == "negation" or (negative and kind not in ("contrast", "resume"))
+        if at is None:
+            continue
+        after = [(kind, n) for kind, n in marks if n > at and kind in ("negation", "contrast", "also")]
+        if not negative and after and after[0][0] == "negation":
+            return True if after[0][1] - at <= 3 else None
+        return negative
+    return None
+
+
+def _joined(passage: Passage) -> list[set[str]]:
+    """Each word's stem, and that of the word run together with the next: "Wi-Fi", "take out"."""
+    words = passage.words
+    return [{stem(word), stem(word + after)} for word, after in zip(words, [*words[1:], ""], strict=False)]
 
 
 @cache

@@ -1,22 +1,28 @@
 """How far the material supports each sentence: a few measures, and weights fitted to them."""
 
 import math
+import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from sdxs.checks.grounds.claims import Statement
+from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Evidence, Material
 from sdxs.checks.grounds.records import Conflict
+from sdxs.checks.grounds.setting import Setting
 from sdxs.checks.grounds.words import filler
 from sdxs.checks.language import stem, stopwords
 from sdxs.checks.quantities import Quantity, derivable
-from sdxs.checks.text import WORD, clip
+from sdxs.checks.text import clip, fold
+from sdxs.protocol.terms import Level, Trigger
 
 WEIGHTS = Path(__file__).with_name("weights.toml")
+_NAME = re.compile(r"(?<=[^\W\d][ ,] |.[^\W\d] )[A-ZА-ЯЁ][a-zа-яё]{2,30}\b")  # capitalised inside a sentence
+_UNBOUND = 0.2
 _MOST = 40  # sentences of one answer
 
 
@@ -25,6 +31,7 @@ class Support:
     statement: Statement
     evidence: list[Evidence]
     missing: list[str]  # the words that the material lacks, figures and names first
+    names: list[str]
     conflict: Conflict | None
     features: dict[str, float]
     doubt: float = 0.0  # the fitted chance that the material does not support it
@@ -40,7 +47,8 @@ class Support:
         if self.conflict:
             return f"message {source}: {self.conflict.reason}"
         if self.missing:
-            return f"message {fallback if source is None else source} has nothing on: {clip(', '.join(self.missing[:6]), 90)}"
+            words = clip(", ".join(self.missing[:6]), 90)
+            return f"message {fallback if source is None else source} has nothing on: {words}"
         return f"message {source} says: {clip(text, 120)}"
 
 
@@ -58,17 +66,27 @@ def any_of(chances: list[float]) -> float:
     return 1 - math.prod(1 - chance for chance in chances)
 
 
-def weigh(said: list[Statement], material: Material, earlier: set[str]) -> list[Support]:
-    """`earlier` holds the stems of the sound answers before this one."""
+def weigh(said: list[Statement], material: Material, earlier: set[str], digest: bool) -> list[Support]:
+    """`earlier` holds the stems of the sound answers before this one. A digest is expected to reword."""
     material.read_words()
-    claims = [s for s in said if s.asserts and (len(s.sentence.content - filler()) >= 2 or s.figures)][:_MOST]
+    claims = [s for s in said if s.asserts and (len(s.sentence.content - filler()) >= 2 or s.figures)]
+    claims = [s for s in claims if "://" not in s.sentence.text or len(s.sentence.words) > 20][:_MOST]
     operands = [figure for s in claims for figure in s.figures if material.holds(figure)]
     found = [_measure(statement, material, earlier, operands) for statement in claims]
-    words = sum(len(support.statement.sentence.content) for support in found)
-    overall = sum(len(support.missing) for support in found) / max(words, 1)
+    words = sum(len(support.statement.sentence.content) for support in found) + 3
+    overall = sum(len(support.missing) for support in found) / words
+    pairs = sum(s.features["new_pairs"] * len(s.statement.sentence.content) for s in found) / words
+    reworded = float(digest or any(support.features["records"] for support in found))
     for support in found:
-        support.features |= {"answer_new": overall, "answer_size": math.log(len(found))}
-        support.doubt = chance(support.features, weights()["rules"])
+        support.features |= {
+            "answer_new": overall,
+            "answer_pairs": pairs,
+            "answer_size": math.log(len(found)),
+            "digest": reworded,
+            "close_new": support.features["new_share"] * (1 - reworded),
+            "close_words": support.features["new_words"] * (1 - reworded),
+        }
+        support.doubt = chance(support.features, weights()["rules"]["weights"])
     return found
 
 
@@ -79,25 +97,19 @@ def _measure(
     kept = [word for word in sentence.words if word not in common]
     words = {stem(word): word for word in kept if not word[0].isdigit() and stem(word) not in filler()}
     content = frozenset(words)
-    new = [word for word in words if word not in material.stems and word not in earlier]
+    new = [word for word in words if not material.knows(word) and word not in earlier]
     evidence = material.nearest(sentence.content - filler(), 2)
-    known = content & material.stems
-    apart = known.difference(*(passage.content for passage in evidence))
+    apart = (content & material.stems).difference(*(passage.content for passage in evidence))
     pairs = list(pairwise(map(stem, kept)))
-    capitals = {
-        word.lower() for word in WORD.findall(sentence.text.rpartition(":")[2])[1:] if word[0].isupper()
-    }
-    names = (
-        [word for word in new if words[word] in capitals] if len(capitals) * 2 < len(sentence.words) else []
-    )
-    figures = [
-        figure
-        for figure in statement.figures
-        if (figure.unit or not figure.spelled)
-        and figure.unit != "ordinal"
-        and not material.holds(figure)
-        and not derivable(figure, operands[-6:])
-    ]
+    capitals = {fold(word) for word in _NAME.findall(sentence.text)}
+    if len(capitals) * 2 >= len(sentence.words):  # a title
+        capitals = set()
+    names = [word for word in new if words[word] in capitals]
+    counted = [f for f in statement.figures if f.unit != "ordinal" and not (f.spelled and f.unit)]
+    counted = [
+        f for f in counted if not sentence.text[: f.span[0] - sentence.start].endswith("-")
+    ]  # COVID-19
+    figures = [f for f in counted if not material.holds(f) and not derivable(f, operands[-6:])]
     fields = material.records.field_conflicts(sentence)
     hours = material.records.hours_conflict(sentence, statement.figures)
     lone = [field for field in fields if not material.told(field.names)]
@@ -109,14 +121,42 @@ def _measure(
         "new_pairs": sum(pair not in material.pairs for pair in pairs) / (len(pairs) + 1),
         "scattered": len(apart) / (len(content) + 1),
         "new_names": float(bool(names)),
-        "new_figures": float(bool(figures)),
+        "new_figures": float(any(not f.spelled for f in figures)),
+        "new_spelled": float(any(f.spelled for f in figures)),
         "field": float(bool(fields)),
         "field_alone": float(bool(lone)),
         "hours": float(bool(hours)),
         "records": tabular,
-        "records_new": tabular * share,
         "hedged": float(not statement.flat),
-        "lead_in": float(sentence.text.rstrip("*_ ").endswith(":")),
     }
     missing = [*map(statement.wording, figures), *(words[word] for word in dict.fromkeys((*names, *new)))]
-    return Support(statement, evidence, missing, hours or next(iter(lone or fields), None), features)
+    return Support(statement, evidence, missing, names, hours or next(iter(lone or fields), None), features)
+
+
+def task(supports: list[Support]) -> str:
+    """Each kind of task has bars of its own, as each rewords its material to a different degree."""
+    if any(support.features["records"] for support in supports):
+        return "records"
+    return "digest" if supports[0].features["digest"] else "reply"
+
+
+def blame(supports: list[Support], setting: Setting, tier: str, margin: float) -> Iterator[Doubt]:
+    """The least supported sentences, if the answer as a whole is over one of the tier's bars."""
+    if not supports:
+        return
+    bars = weights()[tier][task(supports)]
+    doubt = any_of([support.doubt for support in supports]) - margin
+    if not setting.bound and not setting.found_nothing:  # nobody ruled general knowledge out
+        doubt -= _UNBOUND
+    worst = sorted(supports, key=lambda support: -support.doubt)
+    for support in worst if doubt >= bars["warn"] else ():
+        if support is worst[0] or support.doubt > 0.3:
+            source, shown = support.source
+            yield Doubt(
+                Trigger.UNSUPPORTED,
+                Level.FAIL if doubt >= bars["fail"] else Level.WARN,
+                support.statement.sentence,
+                support.explain(setting.basis),
+                setting.basis if source is None else source,
+                shown,
+            )

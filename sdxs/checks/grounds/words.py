@@ -13,7 +13,7 @@ _Phrase = tuple[str, tuple[str, ...]]  # its kind, and its words after the first
 def listed(name: str) -> frozenset[str]:
     """A word list of all languages together."""
     tables = (language["grounds"] for language in languages().values() if "grounds" in language)
-    return frozenset(word for table in tables for word in table["words"][name].split())
+    return frozenset(word for table in tables for word in table["words"].get(name, "").split())
 
 
 @cache

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from sdxs.checks.grounds.citations import Citation, addresses
+from sdxs.checks.text import Passage
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Finding
 
@@ -25,3 +27,10 @@ class Opinion:
 
 class Reviewer(Protocol):
     def review(self, messages: Sequence[Message], assessment: Assessment, spent_tokens: int) -> Opinion: ...
+
+
+def unbacked(answer: str, assessment: Assessment) -> list[Citation]:
+    """The links and DOIs that an answer stands by, and that the rules did not find in the conversation."""
+    doubted = {claim.quote for claim in assessment.claims if claim.kind != "fact"}
+    doubted |= {finding.quote for finding in assessment.findings}
+    return list({c.text: c for c in addresses(Passage(answer).prose) if c.text in doubted}.values())

@@ -2,10 +2,15 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterable, Sequence
 
 from sdxs.checks.text import clip
-from sdxs.checks.tiers.base import Ask, Opinion, Progress, Reviewer
+from sdxs.checks.tiers.base import Ask, Opinion, Progress, Reviewer, unbacked
+from sdxs.checks.tiers.dialogue import restates
+from sdxs.checks.tiers.entailment import Entailment
+from sdxs.checks.tiers.judge import Judge
+from sdxs.checks.tiers.local import LocalTier
 from sdxs.errors import InputError, SdxsError
 from sdxs.protocol.boundary import MANDATES, Escalation, admit, escalations
 from sdxs.protocol.events import Review
@@ -35,6 +40,7 @@ class Cascade:
         self.tiers = [tier for tier in MANDATES if tier in names and self._dimensions(tier)]
         self._ask, self._progress = ask, progress
         self._reviewers: dict[Tier, Reviewer] = {}
+        self._unavailable: dict[Tier, tuple[float, str]] = {}
         self._lock = threading.Lock()
 
     def due(self, messages: Sequence[Message], assessment: Assessment) -> bool:
@@ -74,7 +80,12 @@ class Cascade:
         answer = messages[assessment.index]
         if answer.interrupted is not None or not (answer.text.strip() or answer.tool_calls):
             return set()
-        return escalations(assessment)
+        facts = escalations(assessment)
+        if Tier.SOURCES in self.tiers and unbacked(answer.text, assessment):
+            facts.add(Escalation.CITATION)
+        if Tier.LOCAL in self.tiers and restates(messages, assessment.index):
+            facts.add(Escalation.WORD_MATCH)
+        return facts
 
     def _dimensions(self, tier: Tier) -> tuple[Dimension, ...]:
         return tuple(d for d in MANDATES[tier].dimensions if d in self.profile.dimensions)
@@ -83,15 +94,26 @@ class Cascade:
         self, tier: Tier, messages: Sequence[Message], assessment: Assessment, spent: int
     ) -> Opinion:
         try:
-            with self._lock:
-                if tier not in self._reviewers:
-                    self._reviewers[tier] = self._build(tier)
-            return self._reviewers[tier].review(messages, assessment, spent)
+            return self._reviewer(tier).review(messages, assessment, spent)
         except SdxsError as error:
             return Opinion(error=clip(str(error), 300))
         except Exception as error:  # its text may hold a key or a prompt, so only its kind is kept
             _log.error("the %s tier failed: %s", tier, type(error).__name__)
             return Opinion(error=f"it failed ({type(error).__name__})")
+
+    def _reviewer(self, tier: Tier) -> Reviewer:
+        """A model that would not load is not tried again for a minute: each try may wait on the network."""
+        with self._lock:
+            retry, reason = self._unavailable.get(tier, (0.0, ""))
+            if time.monotonic() < retry:
+                raise SdxsError(reason)
+            if tier not in self._reviewers:
+                try:
+                    self._reviewers[tier] = self._build(tier)
+                except SdxsError as error:
+                    self._unavailable[tier] = (time.monotonic() + 60, str(error))
+                    raise
+            return self._reviewers[tier]
 
     def _build(self, tier: Tier) -> Reviewer:
         if tier is Tier.SOURCES:
@@ -99,9 +121,5 @@ class Cascade:
 
             return SourceCheck(self.profile.sdxs.allow_private_sources)
         if tier is Tier.LOCAL:
-            from sdxs.checks.tiers.local import LocalTier
-
-            return LocalTier(self.profile, self._progress)
-        from sdxs.checks.tiers.judge import Judge
-
+            return LocalTier(self.profile, Entailment(self.profile.sdxs.local_model, self._progress))
         return Judge(self.profile, self._ask)
