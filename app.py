@@ -3,6 +3,7 @@
 import streamlit as st
 
 from sdxs.server.app import lifespan, middleware, routes
+from sdxs.settings import APP_FOLDER
 from sdxs.ui import visit
 from sdxs.ui.render import STATIC
 
@@ -21,8 +22,6 @@ PAGES = {
 
 
 def main() -> None:
-    from sdxs.settings import APP_FOLDER
-
     st.set_page_config(page_icon=str(STATIC / "icon.svg"), layout="wide")
     st.logo(str(STATIC / "logo.svg"))
     pages = [

@@ -13,7 +13,7 @@ from sdxs.protocol.record import Record, Time
 from sdxs.protocol.results import Outcome
 from sdxs.protocol.terms import Dimension, State, Trigger
 from sdxs.store import sessions
-from sdxs.store.engine import Engine
+from sdxs.store.engine import Engine, marks
 from sdxs.store.sessions import Head, Session
 
 _Item = TypeVar("_Item")
@@ -25,6 +25,8 @@ INCIDENTS = """(
         coalesce(t.comments, 0) AS comments
     FROM incidents i LEFT JOIN triage t ON t.id = i.id
 ) AS i"""
+NAMED = {name: f"coalesce(nullif({name}, ''), 'unknown')" for name in ("model", "source")}
+_FAULT = "trigger, coalesce(tool, ''), coalesce(model, '')"
 _ORDERS = {
     "time": "time DESC, session_id, opened_at",
     "rank": """CASE status WHEN 'open' THEN 0 WHEN 'acknowledged' THEN 1 ELSE 2 END,
@@ -55,16 +57,19 @@ class Filter(Record):
     assignee: str | None = None
     severity: Severity | None = None
     verdict: Literal["confirmed", "false_alarm", "disputed", "none"] | None = None
+    like: str | None = None  # an incident's id: those with its trigger, tool and model
 
     def _equal(self, *names: str) -> list[tuple[str, _Values]]:
         return [(f"{name} = ?", [value]) for name in names if (value := getattr(self, name))]
 
     def _of_incident(self) -> list[tuple[str, _Values]]:
         terms = self._equal("cause", "trigger", "tool", "outcome", "status", "assignee", "severity")
+        if self.like:
+            terms.append((f"({_FAULT}) IN (SELECT {_FAULT} FROM incidents WHERE id = ?)", [self.like]))
         return terms + ([("coalesce(verdict, 'none') = ?", [self.verdict])] if self.verdict else [])
 
     def _of_both(self, id: str, time: str) -> list[tuple[str, _Values]]:
-        terms = self._equal("model", "source")
+        terms = [(f"{NAMED[name]} = ?", [value]) for name in NAMED if (value := getattr(self, name))]
         for condition, value in (
             (f"{id} =", self.session),
             (f"{time} >=", self.since),
@@ -138,6 +143,7 @@ class IncidentRow(Record):
     comments: int
     title: str = ""  # of its session
     label: str = ""
+    alike: int = 1  # how many incidents it stands for in a list of faults
 
 
 @dataclass(frozen=True)
@@ -146,7 +152,7 @@ class Page(Generic[_Item]):
     total: int
 
 
-_COLUMNS = ", ".join(name for name in IncidentRow.__annotations__ if name not in ("title", "label"))
+_COLUMNS = ", ".join(name for name in IncidentRow.__annotations__ if name not in ("title", "label", "alike"))
 
 
 class Lists:
@@ -168,6 +174,34 @@ class Lists:
     ) -> Page[IncidentRow]:
         """By rank: untouched before handled, then by severity, those that need a person, the latest."""
         return self._incidents(*filter.incidents(), limit, offset, order)
+
+    def faults(self, filter: Filter, limit: int = 50, offset: int = 0) -> Page[IncidentRow]:
+        """Incidents with one trigger, tool and model as one row: the first of them by rank."""
+        where, values = filter.incidents()
+        sql = f"""SELECT id, alike, count(*) OVER () AS total FROM (
+                SELECT id, status, severity, outcome, time, session_id, opened_at,
+                    count(*) OVER (PARTITION BY {_FAULT}) AS alike,
+                    row_number() OVER (PARTITION BY {_FAULT} ORDER BY {_ORDERS["rank"]}) AS place
+                FROM {INCIDENTS} WHERE {where}
+            ) AS ranked WHERE place = 1 ORDER BY {_ORDERS["rank"]} LIMIT ? OFFSET ?"""
+        with self._engine.read() as db:
+            firsts = db.query(sql, *values, limit, offset)
+        if not firsts:
+            return Page([], 0)
+        alike = {row["id"]: row["alike"] for row in firsts}
+        rows = self._incidents(f"id IN {marks(alike)}", list(alike), limit, 0, "rank").items
+        return Page([row.model_copy(update={"alike": alike[row.id]}) for row in rows], firsts[0]["total"])
+
+    def choices(self) -> dict[str, list[str]]:
+        """The commonest models, sources and assignees, to filter by."""
+        columns = {name: (column, "sessions") for name, column in NAMED.items()} | {
+            "assignee": ("assignee", "triage")
+        }
+        sql = (
+            "SELECT {0} AS name FROM {1} WHERE {0} IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 200"
+        )
+        with self._engine.read() as db:
+            return {name: [row["name"] for row in db.query(sql.format(*at))] for name, at in columns.items()}
 
     def incident(self, id: str) -> IncidentRow:
         for row in self._incidents("id = ?", [id], 1, 0, "time").items:

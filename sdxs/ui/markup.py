@@ -59,11 +59,11 @@ def excerpt(text: str, mark: Mark, around: int = 160) -> Markup:
     if "\n\n" in before:
         before = before.rpartition("\n\n")[2]
     elif mark.start > around:
-        before = "…" + before.partition(" ")[2]
+        before = before.partition("\n")[2] if "\n" in before else "…" + before.partition(" ")[2]
     if "\n\n" in after:
         after = after.partition("\n\n")[0]
     elif mark.end + around < len(text):
-        after = after.rpartition(" ")[0] + "…"
+        after = after.rpartition("\n")[0] if "\n" in after else after.rpartition(" ")[0] + "…"
     inside = shorten(text[mark.start : mark.end], 4 * around)
     return Markup('{}<mark class="{}">{}</mark>{}').format(before.lstrip(), mark.tone, inside, after.rstrip())
 

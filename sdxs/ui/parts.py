@@ -33,11 +33,14 @@ def anchor(items: Sequence[AnchorItem]) -> Markup:
     return render("status.anchor", items)
 
 
-def evidence(finding: Finding, answer: Message, source: Message | None, index: int) -> Markup:
-    """The claim in the answer at `index`, beside what speaks against it."""
+def evidence(
+    finding: Finding, answer: Message, source: Message | None, index: int, asked: str = ""
+) -> Markup:
+    """The claim in the answer at `index`, a reply to `asked`, beside what speaks against it."""
     claim = _quoted(answer, finding.quote, "fail" if finding.fails else "warn", finding.span)
     against = _quoted(source, finding.source_quote, "source") if source else finding.source_quote
-    return render("status.evidence", finding, index, claim, source, against)
+    expected = finding.expected.removeprefix(f"message {finding.source}: ") if source else finding.expected
+    return render("status.evidence", finding, index, asked, claim, expected, source, against)
 
 
 def empty(title: str, text: str) -> Markup:

@@ -51,6 +51,11 @@ def _environment() -> Environment:
     )
     environment.globals.update(MEANING=MEANING, Dimension=Dimension, State=State, words=words, href=href)
     environment.filters.update(
-        time=_time, shorten=markup.shorten, prose=markup.prose, plain=markup.plain, count=words.count
+        time=_time,
+        shorten=markup.shorten,
+        prose=markup.prose,
+        plain=markup.plain,
+        count=words.count,
+        duration=words.duration,
     )
     return environment

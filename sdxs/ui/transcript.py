@@ -62,13 +62,14 @@ def transcript(
     """Draws the indexes in `shown`, by default a window. A click on a message's number picks its index.
 
     With a CSS `height` it scrolls, and keeps `current`, or else the end, in view.
+    With `dim_later`, what came after `current` is faded, and highlights nothing before it.
     """
     indexes = list(window(len(messages), current) if shown is None else shown)
     assessed = {answer.index: answer for answer in answers}
     cited: dict[int | None, list[Finding]] = defaultdict(list)
-    for index in indexes:
-        for finding in assessed[index].findings if index in assessed else ():
-            if finding.dismissed_by is None:
+    for answer in assessed.values():
+        for finding in answer.findings:
+            if finding.dismissed_by is None and not (dim_later and answer.index > (current or 0)):
                 cited[finding.source].append(finding)
     noted: dict[int | None, list[Annotation]] = defaultdict(list)
     for note in notes:

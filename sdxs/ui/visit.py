@@ -80,8 +80,7 @@ def follow(session_id: str | None = None) -> tuple[object, ...]:
             st.rerun()
 
     st.session_state["just_drawn"] = True
-    with st.bottom:
-        watch()
+    watch()
     return pulse
 
 

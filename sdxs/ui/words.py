@@ -39,8 +39,20 @@ OUTCOME = {
     "dismissed": ("Dismissed", "An operator dismissed the finding, so it no longer affects the state."),
     "superseded": ("Superseded", "A later check no longer finds this fault. Its link and notes are kept."),
 }
-VERDICT = {"confirmed": "Confirmed", "false_alarm": "False alarm", "missed": "Missed fault"}
+VERDICT = {
+    "confirmed": "Confirmed",
+    "false_alarm": "False alarm",
+    "missed": "Missed fault",
+    "disputed": "Disputed",
+}
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"

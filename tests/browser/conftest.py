@@ -23,7 +23,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """`visit(url)` opens it in a browser with no cookies. The page's `requested` lists every address asked for."""
+    """`visit(url)` opens it in a browser with no cookies. `page.requested` lists what it asked for."""
     contexts = []
 
     def open_page(url, **options):

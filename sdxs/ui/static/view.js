@@ -3,13 +3,17 @@
 const drawn = new WeakMap();
 const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const root = parentElement.querySelector(".sdxs");
   root.classList.toggle("picks", data.picks);
   if (drawn.get(root) !== data.html) {
     drawn.set(root, data.html);
     draw(root, data.html);
   }
+  root.onchange = ({ target }) => {
+    if (target.name === "all") for (const box of boxes(root)) box.checked = target.checked;
+    setStateValue("ticked", ticked(root));
+  };
   root.onclick = (event) => {
     const target = event.target.closest("[data-copy], [data-pick], a[href^='./']");
     if (!target) return;
@@ -19,15 +23,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
 }
 
-// A redraw keeps what the reader unfolded, and moves only when the message in focus changes.
+const boxes = (root) => [...root.querySelectorAll("input[name=row]")];
+const ticked = (root) => boxes(root).filter((box) => box.checked).map((box) => box.value);
+
+// A redraw keeps what the reader unfolded and ticked, and moves only when the message in focus changes.
 function draw(root, html) {
   const unfolded = new Set([...root.querySelectorAll("details[open][data-id]")].map((d) => d.dataset.id));
+  const chosen = new Set(ticked(root));
   const before = root.querySelector(".scroll");
   const top = before?.scrollTop ?? 0;
   const atEnd = !before || before.scrollHeight - top - before.clientHeight < 60;
 
   root.innerHTML = html;
   for (const fold of root.querySelectorAll("details[data-id]")) fold.open ||= unfolded.has(fold.dataset.id);
+  for (const box of boxes(root)) box.checked = chosen.has(box.value);
   for (const time of root.querySelectorAll("time")) time.textContent = clock.format(new Date(time.dateTime));
 
   const box = root.querySelector(".scroll");
@@ -44,7 +53,6 @@ function draw(root, html) {
 // Streamlit follows the browser's history, so a link to another page needs no reload.
 function follow(event, link) {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  if (link.pathname === location.pathname) return;
   event.preventDefault();
   history.pushState(null, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));

@@ -1,0 +1,60 @@
+"""How do I get things in and out?"""
+
+import streamlit as st
+
+from sdxs.server import access, links
+from sdxs.store import Filter
+from sdxs.ui import filters, share, uploads, visit, welcome
+from sdxs.ui.snippets import snippets
+
+WAYS_IN = {"files": "Import files", "paste": "Paste a transcript"} if visit.can_write() else {}
+
+st.title("Data", anchor=False)
+way = filters.switch("Way", "way", WAYS_IN | {"connect": "Connect an app", "export": "Export"})
+
+if way == "files":
+    st.write(
+        "ChatGPT and Claude.ai exports (the ZIP too), Claude Code and Codex logs, OpenAI, Anthropic,"
+        " ShareGPT, Open WebUI, OpenTelemetry, Langfuse, a CSV of messages, or an SDX-S export. The format"
+        " is recognised for you, keys and tokens are masked, and importing twice adds nothing."
+    )
+    folder = st.toggle("A whole folder")
+    files = st.file_uploader(
+        "Files", accept_multiple_files="directory" if folder else True, label_visibility="collapsed"
+    )
+    if files:
+        uploads.offer(
+            [(file.name, file.getvalue()) for file in files], [file.file_id for file in files], "files"
+        )
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("No file at hand? The examples are chats and agent runs, in English and Russian.")
+            welcome.examples_button()
+
+elif way == "paste":
+    with st.form("paste", border=False):
+        text = st.text_area(
+            "Begin each message with who speaks, in English or Russian",
+            placeholder="User: Our budget is $500.\nAssistant: Your budget is $900, so we can do more.",
+            height=240,
+        )
+        st.form_submit_button("Preview")
+    if text.strip():
+        uploads.offer([("pasted text", text.encode(errors="replace"))], text, "pasted")
+
+elif way == "connect":
+    ways = snippets(links.base(st.context.url), access.signing_in())
+    for tab, snippet in zip(st.tabs(list(ways)), ways.values(), strict=True):
+        tab.write(snippet.explanation)
+        tab.code(snippet.code, snippet.language, wrap_lines=True)
+    if access.signing_in():
+        st.caption(
+            "An admin makes an ingest token on the Team page. It can send conversations in, and read nothing."
+        )
+
+else:
+    st.subheader("Annotated sessions", anchor=False)
+    share.downloads(Filter(annotated=True), key="annotated")
+    st.subheader("Everything", anchor=False)
+    share.downloads(Filter(), key="everything")
+    st.caption("For a selection, filter the Incidents or Sessions page and use its Export button.")

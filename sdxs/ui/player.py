@@ -1,0 +1,68 @@
+"""Replay's controls: step, play, and jump to the next fault."""
+
+import time
+
+import streamlit as st
+
+from sdxs.store import Session
+from sdxs.ui import visit
+
+_STEP_SECONDS = 1.2
+
+
+def jump(index: int | str | None) -> None:
+    """None goes to the end, and stays there as the session grows."""
+    st.session_state["playing"] = None
+    visit.go_to_turn(index)
+
+
+def first_match(session: Session, text: str) -> int | None:
+    wanted = text.strip().casefold()
+    return next((i for i, m in enumerate(session.messages) if wanted and wanted in m.text.casefold()), None)
+
+
+def controls(session: Session, turn: int) -> None:
+    last = len(session.messages) - 1
+    playing = st.session_state.get("playing") == session.head.id and turn < last
+    st.session_state["playing"] = session.head.id if playing else None
+    faults = [answer.index for answer in session.answers if any(finding.fails for finding in answer.findings)]
+    fault = next((index for index in (*(i for i in faults if i > turn), *faults) if index != turn), None)
+
+    def step(by: int) -> None:
+        jump(max(0, min(visit.turn(session, turn) + by, last)))
+
+    def toggle() -> None:
+        st.session_state["playing"] = None if playing else session.head.id
+        if not playing and turn >= last:
+            visit.go_to_turn(0)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Start", icon=":material/first_page:", disabled=turn <= 0, on_click=jump, args=(0,))
+        st.button("Back", shortcut="Left", disabled=turn <= 0, on_click=step, args=(-1,))
+        st.button(
+            "Pause" if playing else "Play",
+            key="play",
+            icon=f":material/{'pause' if playing else 'play_arrow'}:",
+            shortcut="P",
+            type="primary",
+            on_click=toggle,
+        )
+        st.button("Step", shortcut="Right", disabled=turn >= last, on_click=step, args=(1,))
+        st.button("End", icon=":material/last_page:", on_click=jump, args=(None,))
+        st.button("Next fault", shortcut="N", disabled=fault is None, on_click=jump, args=(fault,))
+        following = turn == last and "turn" not in st.query_params
+        place = (
+            f"At message {turn}; the last is {max(last, 0)}"
+            if not following
+            else "At the end: new messages appear here"
+        )
+        st.caption(place, text_alignment="right")
+    if playing:
+        _advance(turn, time.monotonic())
+
+
+@st.fragment(run_every=_STEP_SECONDS)
+def _advance(turn: int, shown_at: float) -> None:
+    if time.monotonic() - shown_at > _STEP_SECONDS / 2:
+        visit.go_to_turn(turn + 1)
+        st.rerun()

@@ -1,0 +1,58 @@
+"""What to copy for each way in, with this server's address filled in."""
+
+from typing import NamedTuple
+
+
+class Snippet(NamedTuple):
+    explanation: str
+    language: str
+    code: str
+
+
+def snippets(base: str, signing_in: bool) -> dict[str, Snippet]:
+    ingest = f"{base}/ingest/YOUR_INGEST_TOKEN" if signing_in else base
+    header = ' -H "X-SDXS-Token: YOUR_INGEST_TOKEN"' if signing_in else ""
+    proxy = (
+        "Change the base URL and nothing else. Calls pass through unchanged to `{}`, with your own key."
+        " The optional `X-SDXS-Session` header names the session, and"
+        " `X-SDXS-Mode: assist` or `auto` adds recovery."
+    )
+    return {
+        "OpenAI": Snippet(
+            proxy.format("SDXS_OPENAI_UPSTREAM"),
+            "python",
+            f'from openai import OpenAI\n\nclient = OpenAI(base_url="{ingest}/v1")',
+        ),
+        "Anthropic": Snippet(
+            proxy.format("SDXS_ANTHROPIC_UPSTREAM"),
+            "python",
+            f'from anthropic import Anthropic\n\nclient = Anthropic(base_url="{ingest}")',
+        ),
+        "OpenTelemetry": Snippet(
+            "Point an OTLP/HTTP exporter here. GenAI and OpenInference spans become sessions, provided that"
+            " the instrumentation records the messages' content.",
+            "bash",
+            f"export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={ingest}/v1/traces\n"
+            "export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf",
+        ),
+        "Coding agents": Snippet(
+            "Follow an agent's logs as they grow. Run this on the machine that runs SDX-S.",
+            "bash",
+            "sdxs import --watch ~/.claude/projects   # Claude Code\n"
+            "sdxs import --watch ~/.codex/sessions    # Codex",
+        ),
+        "HTTP": Snippet(
+            "Post any file that can be imported. The reply lists its sessions once they are stored.",
+            "bash",
+            f"curl{header} --data-binary @conversations.jsonl {base}/api/sessions",
+        ),
+        "Python": Snippet(
+            "Check a conversation inside your own program. This needs no server, and stores nothing.",
+            "python",
+            "from sdxs import Monitor\n\n"
+            "monitor = Monitor()\n"
+            'monitor.observe({"role": "user", "content": "Our budget is $500."})\n'
+            'result = monitor.observe({"role": "assistant", "content": "Your budget is $900."})\n'
+            "print(result.state, [finding.expected for finding in result.findings])",
+        ),
+    }

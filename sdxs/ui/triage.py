@@ -1,0 +1,133 @@
+"""Working through incidents: verdict and next, status and assignee, one at a time or many at once."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import streamlit as st
+
+from sdxs.protocol.archive import Status
+from sdxs.server.runtime import store
+from sdxs.store import Filter
+from sdxs.ui import filters, view, visit, words
+from sdxs.ui.render import render
+from sdxs.ui.story import Story
+
+
+def set_queue(filter: Filter) -> None:
+    """The list that "Next" goes through."""
+    st.session_state.update(queue=filter, seen=set())
+
+
+def open_next() -> None:
+    """The first incident in the queue that has not been opened since the list was."""
+    queue, seen = st.session_state.get("queue", Filter()), st.session_state.setdefault("seen", set())
+    queue = queue.model_copy(update={"status": queue.status or "open"})
+    for row in store().lists.incidents(queue, len(seen) + 1).items:
+        if row.id not in seen:
+            st.switch_page("pages/incident.py", query_params={"id": row.id})
+    st.session_state["queue_ended"] = True
+    st.switch_page("pages/incidents.py", query_params=filters.query(st.session_state.get("queue", Filter())))
+
+
+def verdict_bar(story: Story) -> None:
+    id = story.incident.id
+    st.session_state.setdefault("seen", set()).add(id)
+    own = story.verdicts.get(visit.author())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view.show(render("incident.verdicts", story), key="verdicts")
+        if visit.can_write():
+            for verdict, label, shortcut, effect in (
+                ("confirmed", "Confirm", "Y", "It is a real fault."),
+                (
+                    "false_alarm",
+                    "False alarm",
+                    "F",
+                    "Dismisses the finding, unless someone else confirms it.",
+                ),
+            ):
+                st.button(
+                    label,
+                    key=verdict,
+                    shortcut=shortcut,
+                    help=effect,
+                    type="primary" if verdict == "confirmed" and not own else "secondary",
+                    disabled=own == verdict,
+                    on_click=_annotate,
+                    args=([id],),
+                    kwargs={"verdict": verdict},
+                )
+        if st.button(
+            "Next", shortcut="N", type="primary" if own else "secondary", help="The next open incident."
+        ):
+            open_next()
+
+
+def handling(story: Story) -> None:
+    ids = [story.incident.id]
+
+    def change(name: str) -> None:
+        _annotate(ids, **{name: st.session_state[name] or ""})
+
+    st.session_state.update(status=story.triage["status"], assignee=story.triage["assignee"])
+    left, right = st.columns(2)
+    left.selectbox(
+        "Status",
+        get_args(Status),
+        format_func=str.capitalize,
+        key="status",
+        disabled=not visit.can_write(),
+        on_change=change,
+        args=("status",),
+    )
+    right.selectbox(
+        "Assignee",
+        _assignees(story.triage["assignee"]),
+        index=None,
+        placeholder="Nobody",
+        accept_new_options=True,
+        key="assignee",
+        disabled=not visit.can_write(),
+        on_change=change,
+        args=("assignee",),
+    )
+
+
+def bulk_bar(ids: Sequence[str]) -> None:
+    count = len(ids)
+
+    def apply(**fields: object) -> None:
+        _annotate(ids, **fields)
+        if "refusal" not in st.session_state:
+            st.session_state["bulk_round"] = st.session_state.get("bulk_round", 0) + 1
+            st.toast(f"Updated {words.count(count, 'incident')}.")
+
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center", border=True):
+        st.markdown(f"**{words.count(count, 'incident')} selected**", width="stretch")
+        st.button("Confirm", on_click=apply, kwargs={"verdict": "confirmed"})
+        st.button("False alarm", on_click=apply, kwargs={"verdict": "false_alarm"})
+        for label, status in (("Acknowledge", "acknowledged"), ("Resolve", "resolved"), ("Reopen", "open")):
+            st.button(label, on_click=apply, kwargs={"status": status})
+        st.selectbox(
+            "Assign to",
+            _assignees(),
+            index=None,
+            placeholder="Assign to",
+            accept_new_options=True,
+            label_visibility="collapsed",
+            width=160,
+            key="bulk_assignee",
+            on_change=lambda: apply(assignee=st.session_state["bulk_assignee"] or ""),
+        )
+
+
+def _assignees(present: str | None = None) -> list[str]:
+    accounts = store().members.all()
+    names = [
+        account.name for account in accounts if account.token_hash and account.role in ("operator", "admin")
+    ]
+    return list(dict.fromkeys(filter(None, (visit.author(), *names, present))))
+
+
+@visit.writes
+def _annotate(ids: Sequence[str], **fields: object) -> None:
+    store().annotations.add_to_incidents(ids, author=visit.author(), **fields)
