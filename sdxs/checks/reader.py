@@ -80,6 +80,7 @@ class Reader:
             turn.index,
             hands_back=not (cut or message.tool_calls) and bool(message.text.strip()),
             interrupted=cut,
+            inherited=message.inherited,
             prompted=self._prompted,
         )
         for check in self._checks:

@@ -27,6 +27,7 @@ class Course:
         self._session_id = session_id
         self._open: list[str] = []  # the first one leads the recovery
         self._closed: dict[Dimension, tuple[int, str]] = {}  # by cause: how many answers in, and which
+        self._inherited: set[str] = set()  # incidents in which only inherited answers have failed
         self._answers = 0
         self._cycle = 0
         self._guided = False  # SDX-S has sent a step since the trouble began
@@ -55,6 +56,8 @@ class Course:
             self._begin()
         elif self._open:
             self._judge(reading, lights, failures)
+        if failures and not reading.inherited:
+            self._inherited -= set(self._open)
         for action in actions:
             self._obey(action)
 
@@ -115,11 +118,13 @@ class Course:
         when, id = self._closed.get(cause, (0, ""))
         if id and self._answers - when <= self._profile.sdxs.thresholds.relapse_answers:
             limit = self._profile.policy.max_recovery_cycles_before_safe_stop
-            cycles = min(self.incidents[id].cycles + 1, limit)
+            cycles = 1 if id in self._inherited else min(self.incidents[id].cycles + 1, limit)
             self._update(id, outcome="open", closed_at=None, stop=None, cycles=cycles)
             others = dict.fromkeys((*self.incidents[id].secondary, *others))
         else:
             id = incident_id(self._session_id, reading.index)
+            if reading.inherited:
+                self._inherited.add(id)
             corrected = [action.cause for action in actions if action.kind == "cause"]
             self.incidents[id] = Incident(
                 id=id,
@@ -172,6 +177,8 @@ class Course:
         """End the running cycle, or the stop, if this answer does."""
         clean = not any(finding.dimension in self._profile.recovery.must_pass for finding in failures)
         if clean and not reading.hands_back:
+            return
+        if not clean and (reading.inherited or self._open[0] in self._inherited):
             return
         outcomes: dict[str, Outcome] = {
             id: "corrected"

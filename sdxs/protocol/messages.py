@@ -47,6 +47,7 @@ class Message(Record):
     output_tokens: Tokens | None = None
     interrupted: Text | None = None  # why the answer is incomplete
     oracles: tuple[OracleResult, ...] = ()
+    inherited: bool = False  # auto mode first saw it in a request's history, so it spends no cycle
     # tool
     tool_call_id: Text | None = None
     is_error: bool | None = None  # None where the source has no such flag

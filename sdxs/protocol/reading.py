@@ -32,5 +32,6 @@ class Reading:
     anchor: tuple[AnchorItem, ...] = ()
     hands_back: bool = True  # a whole reply to the user, with no tool call
     interrupted: bool = False
+    inherited: bool = False  # it spends no cycle
     prompted: bool = False  # SDX-S sent a recovery step since the answer before
     oracles_pass: bool | None = None  # None where there are none
