@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount, Route
 
 from sdxs.errors import InputError, SdxsError
-from sdxs.server import api, commands, links, runtime, signin, telemetry
+from sdxs.server import api, commands, links, otlp, proxy, runtime, signin, telemetry
 from sdxs.server.drain import Drain, draining
 from sdxs.server.gate import Gate
 from sdxs.server.http import HANDLERS
@@ -33,10 +33,9 @@ def _mount(path: str, routes: Sequence[BaseRoute]) -> Mount:
 
 
 def routes() -> list[BaseRoute]:
-    ingest: list[BaseRoute] = []
     return [
         _mount("/api", api.ROUTES),
-        _mount("/v1", ingest),
+        _mount("/v1", [Route("/traces", otlp.traces, methods=["POST"]), *proxy.ROUTES]),
         Route("/metrics", telemetry.metrics),
         *signin.ROUTES,
     ]
@@ -80,4 +79,5 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         stack.enter_context(commands.offered())
         stack.enter_context(draining())
         stack.enter_context(working(store))
+        await stack.enter_async_context(proxy.running(store))
         yield

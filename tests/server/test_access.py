@@ -40,6 +40,8 @@ OURS = {
     ("POST", "/api/incidents/x/annotations"): WRITERS,
     ("POST", "/api/commands/x"): set(),
     ("POST", "/v1/traces"): SENDERS,
+    **{("POST", f"/v1/{path}"): SENDERS for path in ("chat/completions", "responses", "messages")},
+    **{(method, "/v1/x"): SENDERS for method in ("GET", "POST", "DELETE")},
 }
 
 
