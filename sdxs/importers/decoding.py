@@ -25,13 +25,10 @@ def _encoding(sample: bytes) -> str:
     """UTF-8 stays UTF-8 in spite of a damaged or cut character, which a detector would not allow."""
     text = codecs.utf_8_decode(sample, "replace")[0]
     foreign = len(text) - len(text.encode("ascii", "ignore"))
-    if (
-        text.count("\ufffd") * 2 <= foreign
-        and b"\0" not in sample[:64]
-        and not sample.startswith(b"\xff\xfe")
-    ):
+    wide = sample.startswith((b"\xff\xfe", b"\xfe\xff")) or sample.count(b"\0", 0, 128) > 3
+    if not wide and text.count("\ufffd") * 2 <= foreign:
         return "utf_8_sig"
-    if b"\0" not in sample:  # accents and quotes stand alone, while Cyrillic comes in runs
+    if not wide:  # accents and quotes stand alone, while Cyrillic comes in runs
         return "cp1251" if len(_RUN.findall(sample)) * 10 >= foreign else "cp1252"
     from charset_normalizer import from_bytes
 

@@ -20,7 +20,7 @@ from sdxs.protocol.archive import Archive
 from sdxs.protocol.messages import Conversation
 from sdxs.wire.values import Json, objects
 
-_JSON = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[\]{"]|\Z))')
+_JSON = re.compile(r'\s*+(?:(?:```|//|#).*+\s*+)?(?:\{|\[\s*+(?:[\[\]{"]|\Z))')
 _JSON_LINE = re.compile(r'^\{"', re.M)
 _ENVELOPES = ("data", "conversations", "chats", "sessions", "items", "traces", "spans", "observations")
 

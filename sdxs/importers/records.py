@@ -35,6 +35,9 @@ def records(chunks: Iterator[str]) -> Iterator[Entry]:
             text.advance(text.at + 1)
             continue
         line = text.line
+        if not inside and text.text.startswith(("```", "//", "#"), text.at):  # as pasted from a page
+            text.advance(match.start() if (match := _LINE_END.search(text.text, text.at)) else len(text.text))
+            continue
         if not isinstance(value := text.value(), InputError):
             yield Entry(line, value, arrays * inside)
         elif inside and text.next_list():

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from threading import BoundedSemaphore
 from typing import Any
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from sdxs import limits
@@ -19,14 +19,14 @@ from sdxs.importers.traces.assembly import assemble
 from sdxs.importers.traces.collection import NO_TEXT
 from sdxs.importers.traces.fragments import Batch, is_step
 from sdxs.importers.traces.spans import Span
+from sdxs.server.http import Places, read_body
 from sdxs.store import Store
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
-WAITING = 32  # requests being worked on or queued
 
 _RPC_CODES = {400: 3, 413: 8, 415: 12, 429: 8, 503: 14}
-_places = BoundedSemaphore(WAITING)
+_places = Places(32, "batches of spans")
 _workers = ThreadPoolExecutor(2, "sdxs-otlp")  # apart from the pool that pages and other routes share
 
 
@@ -37,37 +37,19 @@ async def traces(request: Request) -> Response:
         return _failure(415, f"the Content-Type must be {PROTOBUF} or {JSON}", JSON)
     if packing not in ("gzip", "identity", ""):
         return _failure(415, "the Content-Encoding must be gzip or none", media)
-    if not _places.acquire(blocking=False):
-        return _failure(429, "too many batches are waiting; try again shortly", media)
     try:
-        work = _workers.submit(
-            _ingest, request.app.state.store, await _body(request), media, packing == "gzip"
-        )
-        return await asyncio.wrap_future(work)
+        with _places.take():
+            body = await read_body(request, limits.REQUEST_BYTES)
+            work = _workers.submit(_ingest, request.app.state.store, body, media, packing == "gzip")
+            return await asyncio.wrap_future(work)
+    except HTTPException as error:
+        return _failure(error.status_code, error.detail, media)
     except TooLarge as error:
         return _failure(413, str(error), media)
     except InputError as error:
         return _failure(400, str(error), media)
     except Unavailable as error:
         return _failure(503, str(error), media)
-    finally:
-        _places.release()
-
-
-async def _body(request: Request) -> bytes:
-    too_large = TooLarge(f"the request is over {limits.REQUEST_BYTES // limits.MB} MB; send smaller batches")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and float(declared) > limits.REQUEST_BYTES:
-        raise too_large
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limits.REQUEST_BYTES:
-                raise too_large
-    except ClientDisconnect:
-        raise InputError("the request is cut short") from None
-    return bytes(body)
 
 
 def _ingest(store: Store, body: bytes, media: str, packed: bool) -> Response:

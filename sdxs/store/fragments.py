@@ -13,7 +13,7 @@ from sdxs.masking import mask, masked
 from sdxs.protocol.messages import Conversation
 from sdxs.store.engine import Db, now
 from sdxs.store.intake import details
-from sdxs.store.migrations import BY_SESSION
+from sdxs.store.upkeep import delete_sessions
 from sdxs.store.writer import Work, Writer
 
 Fragments = Mapping[str, str]
@@ -70,9 +70,7 @@ def _release(db: Db, ids: list[str]) -> dict[str, dict[str, str]]:
         for row in db.among(f"SELECT session_id FROM {table} session_id IN ?", known)
     }
     db.among("DELETE FROM fragments WHERE session_id IN ?", touched)
-    for table in BY_SESSION:
-        db.among(f"DELETE FROM {table} WHERE session_id IN ?", known.keys() - touched)
-    db.among("DELETE FROM sessions WHERE id IN ?", known.keys() - touched)
+    delete_sessions(db, list(known.keys() - touched))
     return known
 
 

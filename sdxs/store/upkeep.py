@@ -14,7 +14,7 @@ _AT_ONCE = 2000
 _OLD = "updated_at < ? AND id NOT IN (SELECT session_id FROM annotations)"
 
 
-def _delete(db: Db, ids: list[str]) -> None:
+def delete_sessions(db: Db, ids: list[str]) -> None:
     for table in BY_SESSION:
         db.among(f"DELETE FROM {table} WHERE session_id IN ?", ids)
     db.among("DELETE FROM sessions WHERE id IN ?", ids)
@@ -39,7 +39,7 @@ class Upkeep:
         ids = list(ids)
         with self._engine.write(*ids) as db:
             found = db.among("SELECT id FROM sessions WHERE id IN ?", ids)
-            _delete(db, ids)
+            delete_sessions(db, ids)
         self._writer.forget(ids)
         return len(found)
 
@@ -60,7 +60,7 @@ class Upkeep:
                 locked = {row["id"] for row in db.query(old, before)}
                 db.lock(locked)
                 ids = [row["id"] for row in db.query(old, before) if row["id"] in locked]
-                _delete(db, ids)
+                delete_sessions(db, ids)
             self._writer.forget(ids)
             deleted += len(ids)
             if not locked:

@@ -68,6 +68,10 @@ def test_a_cut_line_among_lists_of_messages():
     assert ([len(c.messages) for c in conversations], problem.line) == ([1, 2], 1)
 
 
+def test_json_pasted_with_its_fence_or_a_comment():
+    assert only(f"```json\n{A}\n```".encode()) == only(f"// saved\n{A}".encode()) == only(A.encode())
+
+
 def test_a_list_cut_short_gives_what_it_holds():
     conversations, (problem,) = sorted_out(f"[{A}, {B[:30]}".encode())
     assert [c.id for c in conversations] == ["A"] and "cut short" in problem.reason

@@ -24,9 +24,14 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from sdxs import limits
-from sdxs.errors import Unavailable
+from sdxs.errors import NotFound, Unavailable
+from sdxs.importers.traces import otel
+from sdxs.importers.traces.assembly import assemble
+from sdxs.importers.traces.fragments import Batch
+from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Conversation, Message
 from sdxs.server import otlp as endpoint
+from sdxs.server.http import Places
 from sdxs.store import Store
 from tests.importers.samples import AGENT_SPANS, encoded, inference, only, otlp, said, span
 from tests.upstream import Reply, Upstream
@@ -155,6 +160,28 @@ def test_late_shuffled_and_repeated_spans_give_the_session_that_the_file_does(re
     assert tuple(receiver.store.session("gates").messages) == expected
 
 
+def test_a_trace_named_late_moves_to_its_session_and_annotations_stay(any_store):
+    def send(*spans):
+        batch = Batch.of(otel.from_json(otlp(*spans)))
+        assert any_store.merge_fragments(batch.fragments, batch.sessions, assemble) == {}
+
+    plain, noted = f"{1:032x}", f"{2:032x}"
+    send(span(1, inference(*"ab")), span(2, inference(*"abcd"), trace=2))
+    assert (any_store.head(plain).messages, any_store.head(noted).messages) == (2, 4)
+    any_store.annotations.add(noted, Annotation(comment="Seen"))
+    send(span(8, {"session.id": "s"}), span(9, {"session.id": "s"}, trace=2))
+    assert [message.text for message in any_store.session("s").messages] == list("abcd")
+    assert [note.comment for note in any_store.session(noted).history] == ["Seen"]
+    with pytest.raises(NotFound):
+        any_store.head(plain)
+
+
+@pytest.mark.slow
+def test_the_real_app_takes_spans(server):
+    assert server.http.post("/v1/traces", json=otlp(*AGENT_SPANS)).json() == {}
+    assert len(server.http.get("/api/sessions/gates").json()["answers"]) == 2
+
+
 def test_repeated_history_is_stored_once(receiver):
     texts = [f"Remark number {n}" for n in range(20)]
     for n in range(1, 11):
@@ -245,7 +272,7 @@ def test_a_busy_or_failing_store_asks_for_a_retry_and_blocks_nothing_else(receiv
         raise Unavailable("the disk is full")
 
     monkeypatch.setattr(receiver.store, "merge_fragments", stuck)
-    monkeypatch.setattr(endpoint, "_places", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(endpoint, "_places", Places(1, "batches"))
     first = threading.Thread(target=lambda: replies.append(receiver.post(encoded(otlp(*AGENT_SPANS)))))
     first.start()
     assert entered.wait(30)

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from sdxs.errors import InputError
-from tests.importers.samples import JSON_SAMPLES, encoded, only, said, sorted_out
+from sdxs.store import Filter
+from sdxs.store.export import export
+from tests.importers.samples import JSON_SAMPLES, chat, encoded, only, said, sorted_out
 
 TABLE = 'session_id,role,text\ns1,user,"Привет, где мой заказ?"\ns1,assistant,"Уже в пути.\nЖдите завтра."\n'
 TRANSCRIPT = "Пользователь: Привет, где мой заказ?\nАссистент: Уже в пути.\nЖдите завтра.\n"
@@ -58,6 +60,15 @@ def test_interleaved_and_sorted_rows_find_their_place():
 
 def test_one_exchange_a_row():
     assert said(only(b"Question,Answer\nHi,Hello\n")) == [("user", "Hi"), ("assistant", "Hello")]
+
+
+def test_what_the_store_exports_reads_back_the_same(store):
+    texts = ("=SUM(A1)", "'=quoted", "\t+tab", " - a list\r\n", "＠me", "'tis")
+    originals = [only(encoded(*JSON_SAMPLES["claude_code"])), only(encoded(chat(*texts, id="-1")))]
+    store.save(originals)
+    for format in ("csv", "jsonl"):
+        again, problems = sorted_out("".join(export(store.lists, format, Filter(), str)).encode())
+        assert ([saved.status for saved in store.save(again)], problems) == (["unchanged"] * 2, [])
 
 
 def test_our_own_export():

@@ -27,7 +27,7 @@ class ClaudeCode(Log):
 
     @staticmethod
     def matches(record: Json) -> bool:
-        kind = kind_of(record)
+        kind = _kind(record)
         if kind in ("user", "assistant") and "message" in record:
             return True
         return kind in _BOOKKEEPING or (bool(kind) and "sessionId" in record and "role" not in record)
@@ -52,7 +52,7 @@ class ClaudeCode(Log):
         return key
 
     def add(self, record: Json) -> None:
-        uuid, kind = word(record.get("uuid")), kind_of(record)
+        uuid, kind = word(record.get("uuid")), _kind(record)
         if uuid in self.ends:
             return
         self.title = word(record.get("customTitle")) or self.title or word(record.get("summary")) or ""
@@ -104,6 +104,12 @@ class ClaudeCode(Log):
             else:
                 self.messages.append(_counted(message))
             self.reply = reply
+
+
+def _kind(record: Json) -> str:
+    kind = kind_of(record).strip().lower()
+    role = mapping(record.get("message")).get("role")
+    return role if kind and role in ("user", "assistant") and "uuid" in record else kind
 
 
 def _counted(message: Message) -> Message:

@@ -16,9 +16,10 @@ from sdxs.importers.records import Entry
 from sdxs.wire.values import Json, decoded, moment
 
 _OURS = {"session_id", "index", "role", "content", "tool_calls", "tool_call_id", "is_error"}
-_GUARD = re.compile(r"'(?='*\s*[=+\-@]|'*[\t\r\n])")
+_GUARD = re.compile(r"''*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}),?(?:[ T](.+))?")
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+_NAMED_MONTHS = [f"{day} %Y {clock}".strip() for day in ("%d %b", "%b %d") for clock in (*_CLOCKS, "")]
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,9 @@ def _time(cell: str) -> str:
             return (datetime(1899, 12, 30) + timedelta(seconds=round(days * 86400))).isoformat()
         if not cell or moment(cell := cell.removesuffix(" UTC").replace("/", "-", 2 * cell[:4].isdigit())):
             return cell
+        for form in () if _DATE.match(cell) else _NAMED_MONTHS:
+            with suppress(ValueError):
+                return datetime.strptime(cell.replace(",", ""), form).isoformat()
         if (date := _DATE.fullmatch(cell)) and (order := _day_and_month(int(date[1]), int(date[3]), date[2])):
             for clock in _CLOCKS:
                 with suppress(ValueError):

@@ -24,7 +24,7 @@ def opens(text: str) -> bool:
 
 
 def matches(text: str) -> bool:
-    turns = _turns(_unix(text))
+    turns = _turns(_tidy(text))
     roles = {role for _, role in turns}
     return {"user", "assistant"} <= roles or (
         len(turns) == 1 and _is_plain(turns[0][0]) and not turns[0][0].start()
@@ -37,7 +37,7 @@ def read(chunks: Iterator[str]) -> Conversation:
         pieces.append(chunk)
         if (size := size + len(chunk)) > limits.RECORD_BYTES:
             raise TooLarge(f"the transcript is over {limits.RECORD_BYTES // limits.MB} MB")
-    text = _unix("".join(pieces))
+    text = _tidy("".join(pieces))
     if not (turns := _turns(text)):
         raise InputError("the transcript names no speaker")
     ends = [label.start() for label, _ in turns[1:]] + [len(text)]
@@ -53,8 +53,9 @@ def read(chunks: Iterator[str]) -> Conversation:
     return Conversation(messages=tuple(m for m in messages if m.text), title=title, source="transcript")
 
 
-def _unix(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _tidy(text: str) -> str:
+    """Without a terminal's colour codes, and with one kind of line end."""
+    return re.sub(r"\x1b\[[0-9;]{0,20}m", "", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _is_plain(label: re.Match[str]) -> bool:

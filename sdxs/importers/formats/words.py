@@ -2,13 +2,14 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 
 
 @lru_cache(256)
 def folded(name: str) -> str:
-    return re.sub(r"[\s_\-:*\ufeff]", "", name).casefold()
+    return re.sub(r"[\s_\-.:*\ufeff]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 @cache
