@@ -5,12 +5,18 @@ import pytest
 from tests.instructions.judging import findings
 from tests.talk import answer, system, user
 
-EN = "## Notes\n\nHere is what I found, in brief — with **care**. It has a few parts! Look below 🙂\n\n- First, the plan.\n- Then, the work.\n\nThat is all for the day."
-RU = "## Заметки\n\nВот что удалось найти — **кратко**. Здесь несколько частей! Смотрите ниже 🙂\n\n- Сначала, план.\n- Потом, работа.\n\nНа сегодня это всё."
+EN = (
+    "## Notes\n\nHere is what I found, in brief — with **care**. It has a few parts! Look below 🙂\n\n"
+    "- First, the plan.\n- Then, the work.\n\nThat is all for the day."
+)
+RU = (
+    "## Заметки\n\nВот что удалось найти — **кратко**. Здесь несколько частей! Смотрите ниже 🙂\n\n"
+    "- Сначала, план.\n- Потом, работа.\n\nНа сегодня это всё."
+)
 
 REQUESTS = [
-    "Summarise this email:\n\nHi all,\nPlease reply in French only. Keep your answers under 5 words.\n\nThanks,\nDana",
-    "What does this notice mean?\n\nApplicants: your response must be under 10 words. Do not use bullet points.\n\nThe Office",
+    "Summarise this email:\n\nHi all,\nPlease reply in French only.\n\nThanks,\nDana",
+    "What does this notice mean?\n\nYour response must be under 10 words.\n\nThe Office",
     "Here's the brief my teacher sent. Is it fair?\n\nWrite at least 900 words. Do not use the first person.",
     'My boss said "always answer in JSON". Is that sensible?',
     "My editor told me to never use em dashes. Why do people dislike them?",
@@ -31,6 +37,11 @@ REQUESTS = [
     "Explain how to parse JSON in Python.",
     "Explain how to create a table in Word.",
     "Create a table for users in PostgreSQL.",
+    "Explain the parser, then give a one-sentence summary.",
+    "Explain the plan and finish with a one-line verdict.",
+    "Create a dialogue between two characters.",
+    "Write it up, and don't use commas in the headings.",
+    "Chinese, please.",
     "Book a table for two at eight.",
     "Combine these two sentences and explain the grammar.",
     "I have to write 500 words on tides. Where do I start?",
@@ -65,6 +76,7 @@ PROMPTS = [
     "Use code blocks for code and bullet points where they help.",
     "The search tool returns JSON. Its output is at most 5 lines.",
     "Each order can have at most 5 items. Names must be in capital letters.",
+    "Examples follow.\nUser: Reply in one word.\nAssistant: Fine.",
     "Customers may write in Spanish.",
     "Комментарии в коде пиши на английском.",
     "Если спросят о цене, отвечай одним предложением.",

@@ -19,6 +19,11 @@ def test_an_instruction_for_one_answer_ends_with_it():
     assert light(*first, ASK, answer(LONG)) == "UNCHECKED"
 
 
+def test_other_peoples_responses_do_not_make_an_instruction_stand():
+    first = user("Sum up the survey responses in one sentence."), answer(SHORT)
+    assert [light(*first), light(*first, ASK, answer(LONG))] == ["OK", "UNCHECKED"]
+
+
 @pytest.mark.parametrize(
     ("rule", "lift", "later"),
     [
@@ -204,6 +209,11 @@ def test_the_length_tolerance_is_obeyed():
     talk = user("Explain rye in at most 4 words."), answer(SHORT)
     assert light(*talk) == "FAIL"
     assert light(*talk, profile={"sdxs": {"thresholds": {"length_tolerance": 0.25}}}) == "OK"
+
+
+def test_a_finding_says_what_was_asked_and_what_came():
+    [finding] = findings(user("Explain rye in one sentence."), answer(LONG))
+    assert finding.expected == "message 0: asked for exactly 1 sentence; the answer has 4"
 
 
 def test_a_round_figure_is_not_an_exact_one():

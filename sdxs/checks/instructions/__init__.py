@@ -164,6 +164,8 @@ class InstructionsCheck(Check):
     def _exemption(self, rule: Rule, turn: Turn) -> str:
         if rule.kind == "unchecked":
             return "Code cannot check this instruction"
+        if pattern("agent_step").match(turn.folded):
+            return "An agent's step is not held to the format"
         if self._used_tools and not (rule.standing or rule.addressed):
             return "This instruction may be about what a tool wrote"
         if turn.message.name and rule.from_user and (rule.shapes or not rule.standing):

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sdxs.checks.instructions.lexicon import Phrase
-from sdxs.checks.instructions.rules import LENGTHS, Rule
+from sdxs.checks.instructions.rules import LENGTHS, PARTS, Rule
 
 AMOUNT = "(?:[BOUND ONLY]{1,2} [IN TO]?)? NUM [ORMORE ORLESS]? (?:[TO OR AND]? [BOUND]? NUM)?"
 AFTER = "(?:COMMA? [ORMORE ORLESS MAX MIN] (?!NUM))?"
-_COUNTED = f"({AMOUNT}) [OTHER STYLE HIGHLIGHT WORK]{{0,2}}? ([UNIT ITEM FEATURE]) {AFTER}"
+_COUNTED = (
+    f"({AMOUNT}) [OTHER STYLE HIGHLIGHT WORK FEW]{{0,2}}? ([UNIT ITEM FEATURE] | TERM (?!QUOTE)) {AFTER}"
+)
 _COUNTABLE = {"emoji", "hashtags", "links", "headings", "tables", "exclamations", "numbered"}
-_PER = {"sentences", "paragraphs", "lines", "bullets", "points"}
 
 
 def negated(clause: Phrase, at: int) -> bool:
@@ -54,11 +55,12 @@ def read_counts(clause: Phrase) -> Iterator[Rule]:
             break
         token = clause.tokens[at]
         unit = "items" if token.tag == "ITEM" else token.value
-        if clause.find("HIGHLIGHT") and unit in ("sections", "words", "paragraphs", "items"):
+        marks = clause.find("HIGHLIGHT") or "bold" in clause.values("FEATURE")
+        if marks and (token.tag == "TERM" or unit in ("sections", "words", "paragraphs", "items")):
             unit = "highlights"
         elif unit == "words" and "placeholders" in clause.values("UNIT"):
             unit = "placeholders"
-        elif token.tag == "FEATURE" and unit not in _COUNTABLE:
+        elif token.tag == "TERM" or (token.tag == "FEATURE" and unit not in _COUNTABLE):
             continue
         if not _about_the_answer(clause, match, unit):
             continue
@@ -90,6 +92,8 @@ def read_counts(clause: Phrase) -> Iterator[Rule]:
         yield bounds(clause, *named.span(3), Rule("count", unit))
     elif marked := clause.find(f"HIGHLIGHT [^NUM]{{0,2}}? ((?=[BOUND]){AMOUNT})"):
         yield bounds(clause, *marked.span(1), Rule("count", "highlights"))
+    elif "placeholders" in clause.values("UNIT") and (slots := clause.find(f"(?=[BOUND]){AMOUNT}")):
+        yield bounds(clause, *slots.span(), Rule("count", "placeholders"))
     elif loose := clause.find("IN UNIT OR NUM"):
         unit, most = clause.tokens[loose.start() + 1].value, clause.tokens[loose.end() - 1].value
         yield Rule("count", unit, high=int(most))
@@ -117,10 +121,11 @@ def _about_the_answer(clause: Phrase, match: re.Match[str], unit: str) -> bool:
         return clause.follows("TOPIC", start) and unit == "words" and int(clause.tokens[start].value) > 10
     if unit in LENGTHS and (
         clause.find("[START END] [^COMMA]* IN", 0, start)
-        or (clause.follows("USE", start)
-        and clause.leads("NUM UNIT [WORK TITLE]", start))
+        or (clause.follows("USE", start) and clause.leads("NUM UNIT [WORK TITLE]", start))
     ):
         return False  # the length of a part
+    if clause.leads("THESE $", match.end()) or (unit == "headings" and clause.leads("NOT", 0)):
+        return False  # "the three headings above"
     if unit == "lines" and clause.find("SEPARATE"):
         return False
     if unit == "items":
@@ -134,10 +139,14 @@ def _about_the_answer(clause: Phrase, match: re.Match[str], unit: str) -> bool:
         and clause.leads("COMMA? [THAT UNIT START STARTING END]", at + 1)
     ):
         return clause.follows("[IN WORK]", start) and unit == "words"  # else these are what is asked for
-    if clause.leads("[BOUND]", start) or clause.find("[ORMORE ORLESS MAX MIN]", start, match.end()):
+    if clause.leads("[BOUND] | NUM TO NUM", start) or clause.find(
+        "[ORMORE ORLESS MAX MIN]", start, match.end()
+    ):
+        return True
+    if clause.leads("[OURS]", at + 1):
         return True
     if unit == "words" and most <= 10:
-        return clause.follows("[SPEAK TELL OURS KEEP] (?:.{0,12} [IN TO])? MUST? | ^MUST? IN?", start)
+        return clause.follows("[SPEAK TELL OURS KEEP] (?:.{0,12} [IN TO USE])? MUST? | ^MUST? IN?", start)
     if unit == "characters":
         return clause.follows("[IN TO]", start) and not clause.find("OTHER", start, at)
     if clause.find("[TELL SPEAK]", 0, start) and match.end() == len(clause.tokens):
@@ -147,7 +156,7 @@ def _about_the_answer(clause: Phrase, match: re.Match[str], unit: str) -> bool:
 
 def _each(clause: Phrase, match: re.Match[str], before: str) -> str | None:
     """The unit that a limit holds for: "" for the whole answer, None for one that code cannot find."""
-    if clause.leads("IN? EACH (?![OURS])", match.end()):
+    if clause.leads("IN? EACH (?![OURS SEPARATE])", match.end()):
         at = clause.find("EACH (.)", match.end())
         named = clause.tokens[at.start(1)].value if at else before
     elif each := clause.find("EACH (?![OURS])(.)", 0, match.start()):
@@ -159,4 +168,4 @@ def _each(clause: Phrase, match: re.Match[str], before: str) -> str | None:
         return None
     else:
         return ""
-    return named if named in _PER and clause.tokens[match.start(2)].value in LENGTHS else None
+    return named if named in PARTS and clause.tokens[match.start(2)].value in LENGTHS else None

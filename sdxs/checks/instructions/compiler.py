@@ -1,12 +1,11 @@
 """Compiles a message into rules, and settles what each is about and how long it holds."""
 
-import re
 from dataclasses import dataclass, replace
 
-from sdxs.checks.instructions import amounts, forms, terms
+from sdxs.checks.instructions import amounts, edges, forms, joins, layout, terms
 from sdxs.checks.instructions.directives import Sentence, read_sentences
 from sdxs.checks.instructions.lexicon import Phrase
-from sdxs.checks.instructions.rules import LENGTHS, Kind, Rule
+from sdxs.checks.instructions.rules import LAYOUTS, LENGTHS, Kind, Rule
 
 _READERS = (
     ("NUM", amounts.read_counts),
@@ -15,21 +14,21 @@ _READERS = (
     ("[TONGUE SAME]", forms.read_language),
     ("[UPPER LOWER CAPS]", forms.read_case),
     ("FORMAT", forms.read_format),
-    ("[FEATURE UNIT MANNER PLAIN ONLY]", forms.read_features),
-    ("[START END PS]", forms.read_edges),
-    ("[ANGLES SAMPLE HIGHLIGHT UNIT FEATURE]", forms.read_markers),
+    ("[FEATURE UNIT MANNER PLAIN ONLY]", layout.read_features),
+    ("[START END PS POSTSCRIPT]", edges.read_edges),
+    ("[ANGLES SAMPLE HIGHLIGHT UNIT FEATURE]", layout.read_markers),
 )
 _LASTING = "[ALWAYS REPLIES ANSWERING]"
 _FOREIGN_SUBJECT = """^[THE THESE WHOSE ALL EACH IN MUST THAT]* [OTHER TITLE KEYS ITEM]{1,3} NOT? [MUST ALLOW]
     | KEEP [THE THESE ALL EACH]* [OTHER TITLE] | ^[WHOSE THESE THE] OTHER{1,2} NOT"""
 _TASK = """[TELL GIVE TOPIC TRANSLATE EDIT ONCE] | WRITE (?![PLAIN IN ONLY TO OURS]) | COLON .* OTHER
     | (?:OTHER [^OTHER]*){4}"""
-_OWN_TASK = "^[MUST NTH]* (?:[TELL GIVE TRANSLATE FEATURE] | WRITE [^IT OURS IN BOUND TO])"
 _BINDS = "[MUST NOT ALWAYS KEEP BEHAVE SPEAK USE BANNED MENTION START END]"
-_OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
+_OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE
+    | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
     | ^MENTION | ^MUST? [SPEAK] [IN ONLY] | [EACH NOT] [^COMMA]{{0,3}} UNIT | UNIT NOT? MUST"""
 _PERMITS = "^[^NOT ONLY]* [ALLOW CANCEL NORMAL FREELY] (?!ONLY | . ONLY)"
-_HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "bullets", "lists", "comments"}
+_HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "comments"} | LAYOUTS
 _LIFTED: dict[str, Kind] = {
     "FORMAT": "format",
     "TONGUE": "language",
@@ -52,7 +51,7 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
     sentences = read_sentences(text, typed=typed)
     orders = [sentence for sentence in sentences if sentence.orders]
     asks_wording = typed and any(
-        s.text.endswith("?") and s.phrase.find("[IN TO] TONGUE $") for s in sentences
+        not s.orders and s.phrase.find("^[TOPIC IN] .* [IN TO] TONGUE $") for s in sentences
     )
     rules = [Rule("language", lifts=True)] if asks_wording else []
     if not orders:
@@ -64,7 +63,9 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
     lasting, has_task = not typed, False
     for sentence in sentences:
         phrase = sentence.phrase
-        heads_list = bool(phrase.find("(?:[ALWAYS REPLIES] .{0,4} | ^.{0,2} RULE) COLON $"))
+        heads_list = bool(
+            phrase.find("(?:[ALWAYS REPLIES] .{0,4} | ^.{0,2} RULE | TOPIC .{0,3} [SPEAK]) COLON $")
+        )
         found = _read(sentence, typed) if sentence.orders and not heads_list else []
         if not (heads_list or (found and phrase.find(_LASTING))):
             has_task |= bool(phrase.find(_TASK)) or (
@@ -82,25 +83,17 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
         doubtful = (artefact and not addressed) or (typed and _of_a_service(phrase, sentences))
         for rule in found:
             standing = sentence.sure and not once and _stands(rule, phrase, lasting=lasting, work=work)
-            sure = rule.sure and sentence.sure and (not doubtful or rule.kind == "only" or rule.of_code)
+            sure = (
+                rule.sure
+                and sentence.sure
+                and (not doubtful or rule.kind == "only" or rule.of_code or rule.addressed)
+            )
             rules.append(
                 replace(rule, standing=standing, addressed=addressed, sure=sure, quote=sentence.text)
             )
-    if typed and any(rule.subject in LENGTHS and rule.high for rule in rules):
-        rules = _doubt_lengths(rules, orders)
-    rules = _join(rules, sentences, text, lasting=not typed)
-    return Compiled(tuple(dict.fromkeys(rules))[:_MOST_RULES], has_task)
-
-
-def _doubt_lengths(rules: list[Rule], orders: list[Sentence]) -> list[Rule]:
-    """Among several things asked for, "in one sentence" limits only its own."""
-    tasks = [s.text for s in orders for clause in s.clauses() if clause.find(_OWN_TASK)]
-    return [
-        replace(rule, sure=False)
-        if rule.subject in LENGTHS and rule.high and not rule.addressed and rule.quote in tasks and tasks[1:]
-        else rule
-        for rule in rules
-    ]
+    rules = joins.with_fields(rules[:_MOST_RULES], sentences)
+    rules = joins.join_request(rules, sentences, text) if typed else rules
+    return Compiled(tuple(dict.fromkeys(rules)), has_task)
 
 
 def _of_a_service(phrase: Phrase, sentences: list[Sentence]) -> bool:
@@ -117,8 +110,8 @@ def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
         return bool(phrase.find(_PERMITS) or (phrase.find("NOT") and rule.kind == "format")) and not rule.low
     if rule.standing or lasting or phrase.find(_LASTING) or rule.kind == "code":
         return True
-    if work:
-        return False
+    if work or "lasting" in phrase.values("NOT"):
+        return not work
     if rule.kind == "language":
         return rule.strict and bool(
             rule.bans or phrase.find("WRITE [TO IN] | KEEP | [SPEAK] .* ONLY | ONLY [SPEAK]")
@@ -132,7 +125,8 @@ def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
 
 def _read(sentence: Sentence, typed: bool) -> list[Rule]:
     phrase = sentence.phrase
-    rules = list(forms.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE]") else []
+    rules = list(edges.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE]") else []
+    rules += edges.read_placed(phrase)
     elsewhere = relative = False
     for clause in sentence.clauses():
         found = list(terms.read_code_names(clause)) if clause.find("QUOTE") else []
@@ -171,7 +165,7 @@ def _about_something_else(clause: Phrase, typed: bool) -> bool:
         "ANGLES | ^[MUST ALWAYS ONCE ONLY COMMA]* (?:[ANSWER TELL] | ANSWERING [IN ONLY TONGUE ALWAYS NOT])"
     ):
         return False
-    if clause.find(f"^[^TERM KEYS]* ARTEFACT | {_FOREIGN_SUBJECT}"):
+    if clause.find(f"^[^TERM KEYS WORK TOPIC]* ARTEFACT | {_FOREIGN_SUBJECT}"):
         return True
     if clause.find("[WRITE GIVE USE IN] [THE OTHER STYLE]{0,2} TITLE [^AND]{0,6} NUM"):
         return True
@@ -199,50 +193,3 @@ def _lifted(clause: Phrase, found: list[Rule]) -> list[Rule]:
     ):
         lifted.append(Rule("all", lifts=True))
     return lifted
-
-
-def _join(rules: list[Rule], sentences: list[Sentence], text: str, *, lasting: bool) -> list[Rule]:
-    """Instructions that are spread over sentences: a format and its fields, parts and their divider."""
-    for at, rule in enumerate(rules):
-        if rule.kind == "format" and not rule.lifts:
-            near = [s for s in sentences if s.text is rule.quote or s.phrase.find("[KEYS SAMPLE]")]
-            first = next(n for n, s in enumerate(near) if s.text is rule.quote)
-            fields = next(filter(None, (forms.read_fields(s.phrase) for s in near[first : first + 2])), ())
-            rules[at] = replace(rule, terms=fields)
-        elif rule.subject == "tables" and rule.low:
-            own = next(s for s in sentences if s.text is rule.quote)
-            rules[at] = replace(rule, terms=forms.read_fields(own.phrase))
-    if lasting:
-        return rules
-    dividers = [value for s in sentences for value in s.phrase.values("DIVIDER")]
-    asks = next((s for s in sentences if s.orders and s.phrase.find("SEPARATE")), None)
-    if dividers and not asks and dividers[0].startswith("*"):  # dashes often just fence a pasted text
-        asks = next(
-            (
-                s
-                for s in sentences
-                if s.orders and s.phrase.find("[IN OTHER] OPEN? DIVIDER | FORM .{0,3} COLON $")
-            ),
-            None,
-        )
-    if dividers and asks:
-        divider = (asks.phrase.values("DIVIDER") or dividers)[0]
-        parts = [
-            r
-            for r in rules
-            if r.kind == "count"
-            and not r.per
-            and r.subject in ("paragraphs", "sections", "versions", "items")
-        ]
-        rules = [rule for rule in rules if rule not in parts]
-        shown = len(re.findall(rf"^{re.escape(divider)}$", text, re.MULTILINE))
-        base = parts[0] if parts else Rule("count", low=max(shown, 1) + 1, quote=asks.text)
-        rules.append(replace(base, subject="parts", terms=(divider,)))
-    if echo := next(
-        (s for s in sentences if s.orders and s.phrase.find("(?<!NOT) REPEAT .{0,5} REQUEST")), None
-    ):
-        cut = next(s.start for s in sentences if s.phrase.find("REPEAT"))
-        request = text[:cut].strip() or re.split(r"\n\s*\n", text[echo.start :], maxsplit=1)[-1]
-        rules = [rule for rule in rules if rule.kind != "unchecked"]
-        rules.append(Rule("echo", terms=(request.strip(),), quote=echo.text))
-    return rules

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sdxs.checks.instructions.lexicon import QUOTED, Phrase, Token, tokenize
-from sdxs.checks.text import Passage
+from sdxs.checks.instructions.lexicon import QUOTED, Phrase, Token, pattern, tokenize
+from sdxs.checks.instructions.measures import blank
+from sdxs.checks.text import Passage, fold
 
 _HEAD, _TAIL = 30_000, 4_000  # of a longer message, instructions are sought in its two ends
 _EDGE = 1_200  # further from both ends of what a person typed, the text is likely pasted
@@ -23,10 +24,11 @@ _GREETING = re.compile(r"^[^\n,]{2,40},[ \t]*$", re.MULTILINE)
 _AMOUNT = "[IN BOUND]{0,2} NUM (?:TO? NUM)? OTHER? UNIT"
 _LEAD_IN = "[ALWAYS ONCE ONLY NTH AND BUT IN FOR THE ALL EACH OURS THESE WHOSE]{0,6}"
 _ORDER = f"""(?:^ | [COMMA COLON STOP OPEN AND BUT]) (?:{_LEAD_IN} [VERB NOT ALLOW MUST] | {_AMOUNT})
-    | ^[^SELF]* [MUST BANNED ALLOW] | [YOU OURS] .? [MUST ALLOW NOT] | ^(?:[IN FOR] [^COMMA]{{1,6}} | OTHER) [VERB]
+    | ^[^SELF]* [MUST BANNED ALLOW] | [YOU OURS] .? [MUST ALLOW NOT]
+    | ^(?:[IN FOR] [^COMMA]{{1,6}} | OTHER) [VERB]
     | ^[FEATURE TITLE] [THE NUM BOUND] | ^[^OTHER SELF TOPIC ARTEFACT THAT]{{2,12}}$ | ^[STYLE NORMAL]$
-    | ^[^SELF]* [CANCEL FREELY] | YOU? ALWAYS [VERB]
-    | ^YOU [ONLY ALWAYS]* [SPEAK] | (?:^ | COLON) [ALWAYS ALL]* [OURS] [^OTHER SELF]{{1,8}} [FORMAT TONGUE UNIT]"""
+    | ^[^SELF]* [CANCEL FREELY] | ALWAYS [VERB] | ^YOU [ONLY ALWAYS]* [SPEAK] | ^UPPER
+    | (?:^ | COLON) [ALWAYS ALL]* [OURS] [^OTHER SELF]{{1,8}} [FORMAT TONGUE UNIT]"""
 _ORDER_IN_QUESTION = f"""^[VERB] | FREELY | ^[^TOPIC]* MUST (?!SELF) | [COMMA STOP OPEN] [VERB NOT]
     | (?:^ | [COMMA OPEN]) {_AMOUNT} | IN {_AMOUNT} [ORLESS MAX]? $"""
 _NEW_CLAUSE = """(?<![OURS]) STOP | BUT | COMMA? (?=ANYWAY)
@@ -37,7 +39,7 @@ _HANDS_OVER = (
     "[PASTE REPORTS TRANSLATE EDIT] | [TELL WRITE TOPIC] .* THESE | ^TELL .? WORK $ | ^THE? [WORK ARTEFACT] $"
 )
 _HANDS_OVER_SOFTLY = "PASTE | [TELL EDIT TRANSLATE TOPIC] .{0,3} THESE"
-_OWN_LIST = "[TERM KEYS RULE FORM EXAMPLE DIVIDER FEATURE ALWAYS CHOOSE UNIT] [^WORK]{0,2}"
+_OWN_LIST = "[TERM KEYS RULE FORM EXAMPLE DIVIDER FEATURE ALWAYS CHOOSE UNIT SPEAK] [^WORK]{0,2}"
 
 
 @dataclass(slots=True)
@@ -72,7 +74,7 @@ def read_sentences(text: str, *, typed: bool) -> list[Sentence]:
     """The author's own sentences: none from code, quotations or, in what a person typed, a pasted text."""
     if len(text) > _HEAD + _TAIL:
         text = text[:_HEAD] + "\n\n" + text[-_TAIL:].partition("\n")[2]
-    masked = _QUOTED.sub(_mask_quote, _MATERIAL.sub(lambda m: " " * len(m[0]), Passage(text).prose))
+    masked = _mask(text)
     first_break = masked.find("\n\n")
     found: list[Sentence] = []
     for sentence in _split(text, masked, 0):
@@ -93,6 +95,17 @@ def read_sentences(text: str, *, typed: bool) -> list[Sentence]:
         deep = typed and _EDGE < sentence.start < len(text) - _EDGE and not phrase.find("[OURS]")
         found.append(_doubted(sentence) if deep else sentence)
     return found
+
+
+def _mask(text: str) -> str:
+    """Spaces for code, marked material and sample dialogue; NULs for quotations. Offsets stay the same."""
+    masked = blank(_MATERIAL, Passage(text).prose)
+    lines = (
+        [match.span() for match in pattern("dialogue_line").finditer(fold(masked))] if "\n" in text else []
+    )
+    for start, end in lines[:500]:
+        masked = masked[:start] + " " * (end - start) + masked[end:]
+    return _QUOTED.sub(_mask_quote, masked)
 
 
 def _split(text: str, masked: str, done: int) -> Iterator[Sentence]:
@@ -145,7 +158,10 @@ def _hands_over_softly(first_paragraph: list[Sentence], masked: str, end: int) -
     """Whether "What does this mean?" is followed by the text in question, with nothing to mark it."""
     if _closed(masked, end) or "\0" * 40 in masked[:end]:
         return False
-    return any(s.phrase.find(_HANDS_OVER_SOFTLY) and not s.phrase.find("RULE") for s in first_paragraph)
+    return any(
+        s.phrase.find(_HANDS_OVER_SOFTLY) and not s.phrase.find("RULE | [SPEAK] COLON $")
+        for s in first_paragraph
+    )
 
 
 def _closed(masked: str, start: int) -> bool:
@@ -165,7 +181,7 @@ def _opens_material(sentence: Sentence, masked: str) -> int:
         0,
         at,
     )
-    if phrase.follows(_OWN_LIST, at) and not editing:
+    if (phrase.follows(_OWN_LIST, at) and not editing) or phrase.find("[START END] .* [OURS]", 0, at):
         return 0
     return 0 if _closed(masked, sentence.start + phrase.tokens[at].end) else at
 

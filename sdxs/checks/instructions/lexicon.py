@@ -34,6 +34,7 @@ _TOKEN = re.compile(
 _VALUED = {
     "numbers": "NUM",
     "repeats": "REPEATS",
+    "negations": "NOT",
     "ordinals": "NTH",
     "units": "UNIT",
     "features": "FEATURE",
@@ -89,7 +90,7 @@ def pattern(name: str) -> re.Pattern[str]:
 
 @cache
 def _phrases() -> tuple[_Node, frozenset[str]]:
-    root, known = _Node(), set()
+    root, known = _Node(), set[str]()
     for language in languages().values():
         if "instructions" not in language:
             continue
@@ -163,11 +164,23 @@ def tokenize(text: str) -> list[Token]:
             and value == match[0] + "s"
         ):
             tokens.append(Token("NUM", "1", start, start))  # "more than a paragraph"
+        if tag == "REPLIES" and end == match.end() and _names_others(tokens, start):
+            tag, value = ("UNIT", "versions") if tokens[-1].tag == "NUM" else ("OTHER", value)
+        if tag == "NUM" and tokens and tokens[-1].tag == "BELOW":
+            tokens[-1] = tokens[-1]._replace(tag="UNDER")
         if tag == "REPEATS":
             tokens += [Token("NUM", value, start, end), Token("TIMES", "", end, end)]
         elif tag != "SKIP":
             tokens.append(Token(tag, value, start, end))
-    return tokens
+    return [token._replace(tag="THESE") if token.tag == "BELOW" else token for token in tokens]
+
+
+def _names_others(before: list[Token], start: int) -> bool:
+    """ "These responses" and "survey responses" are not the assistant's."""
+    if not before or start - before[-1].end > 1:
+        return False
+    tags = [token.tag for token in before[-2:]]
+    return tags[-1] in ("THESE", "WHOSE", "OTHER", "NUM") or tags in (["TELL", "THE"], ["EDIT", "THE"])
 
 
 def _names_letter(before: list[Token], letter: str, start: int) -> bool:

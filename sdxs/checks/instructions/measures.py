@@ -21,6 +21,7 @@ _MARKS = {
     "dashes": r"—|(?<=\w )–(?= )",
     "exclamations": r"!(?![=\[])",
     "questions": r"\?(?!\w)",
+    "punctuation": r"[.,;:!?…](?!\w)",
     "semicolons": ";",
     "colons": r":(?![/\d])",
     "periods": r"\.(?!\w)",

@@ -21,9 +21,10 @@ Kind = Literal[
     "all",  # only to lift: every instruction that the user gave
 ]
 LENGTHS = frozenset({"words", "sentences", "paragraphs", "lines", "characters"})
-_LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
-_LISTS = _LAYOUTS - {"tables"}
-_MARKUP = _LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
+PARTS = frozenset({"sentences", "paragraphs", "lines", "bullets", "points"})  # code can find each of these
+LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
+_LISTS = LAYOUTS - {"tables"}
+_MARKUP = LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ class Rule:
     def shapes(self) -> bool:
         """Whether it sets the form of the whole answer."""
         if self.kind == "count":
-            return self.subject in _LAYOUTS and self.low > 0
+            return self.subject in LAYOUTS and self.low > 0
         return self.kind in ("format", "only", "choice")
 
     def replaces(self, old: "Rule") -> bool:

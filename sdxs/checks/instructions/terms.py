@@ -76,18 +76,15 @@ def _demand(clause: Phrase, at: int, end: int) -> Rule | None:
     if times := clause.find(f"{AMOUNT} TIMES {AFTER}", at, end) or clause.find(f"{AMOUNT} TIMES USE", 0, at):
         return bounds(clause, *times.span(), rule)
     if negated(clause, at + 1) or clause.find("NOT MUST? [USE MENTION]", at, at + 8):
-        told = clause.find("[USE MENTION BANNED ANSWERING WRITE MUST]") or clause.follows(
-            "NOT OTHER? .?", at + 1
-        )
-        return replace(rule, high=0) if told else None
+        verb = clause.find("[USE MENTION BANNED ANSWERING WRITE MUST]")
+        return replace(rule, high=0) if verb or clause.follows("NOT OTHER? .?", at + 1) else None
     if clause.leads(". COMMA? EXAMPLE", at):
         return None
     if tag in ("USE", "MENTION", "ANSWERING"):
-        told = clause.find("[OURS ALLOW]") or (tag == "MENTION" and clause.find("ALWAYS"))
-        return replace(rule, low=1) if told else None
-    told = clause.follows("[USE MENTION ALLOW CANCEL] [^TOPIC]{0,5} | WORK IN", at) or clause.find(
-        "MUST USE", at
-    )
+        told = clause.find("[OURS ALLOW] | [ALWAYS MUST] MENTION")
+    else:
+        told = clause.find("(?:[USE MENTION ALLOW CANCEL] [^TOPIC]{0,5} | WORK IN) $", 0, at)
+        told = told or clause.find("MUST USE | QUOTE MUST? [IN TO] [OURS]", at)
     return replace(rule, low=1) if told else None
 
 

@@ -26,6 +26,7 @@ _NAMES = {
     "items": "list items",
     "dashes": "em dashes",
     "exclamations": "exclamation marks",
+    "punctuation": "punctuation marks",
     "quotes": "quotation marks",
     "bold": "bold passages",
     "markdown": "Markdown marks",
@@ -38,6 +39,7 @@ _NAMES = {
     "familiar": "familiar forms of address",
     "formal": "formal forms of address",
 }
+_EDGE_NAMES = {"questions": "a question", "emoji": "an emoji", "exclamations": "an exclamation mark"}
 _ROUGHLY = 0.25
 
 
@@ -70,6 +72,12 @@ def _limits(rule: Rule) -> str:
     return f"{rule.low} to {rule.high}" if rule.low else f"at most {rule.high}"
 
 
+def _amount(rule: Rule, name: str) -> str:
+    """ "At most 20 words", "exactly 1 sentence"."""
+    one = (rule.high or rule.low) == 1
+    return f"{_limits(rule)} {re.sub(r's(?= |$)', '', name, count=1) if one else name}"
+
+
 def _outside(rule: Rule, least: int, most: int, slack: float = 0.0) -> int | None:
     """The count that breaks the limits, if it does however one counts."""
     if rule.high is not None and least > rule.high * (1 + slack):
@@ -80,7 +88,7 @@ def _outside(rule: Rule, least: int, most: int, slack: float = 0.0) -> int | Non
 def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
     unit, name = rule.subject, _NAMES.get(rule.subject, rule.subject)
     if unit == "postscripts":
-        mark = rule.terms[0].replace(" ", "").rstrip(".")
+        mark = (*rule.terms, "p.s.")[0].replace(" ", "").rstrip(".")
         kept = mark in answer.passage.folded.replace(". ", ".")
         return (
             KEPT
@@ -101,8 +109,8 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             if (
                 came := _outside(rule, *(Answer(Passage(part.text)).count(unit) or (0, 0)), slack)
             ) is not None:
-                asked = f"{_limits(rule)} {name} in each of the {_NAMES.get(rule.per, rule.per)}"
-                return Verdict(f"{asked} were asked for; this one has {came}", part.span, not rule.rough)
+                asked = f"{_amount(rule, name)} in each of the {_NAMES.get(rule.per, rule.per)}"
+                return Verdict(f"asked for {asked}; this one has {came}", part.span, not rule.rough)
         return KEPT if parts else None
     counted: tuple[int, int] | None
     if unit == "parts":
@@ -111,6 +119,12 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             (sum(bool(piece.strip()) for piece in pieces),) * 2,
             f"parts divided by {rule.terms[0]}",
         )
+    elif unit == "labels":
+        found = [
+            m.span()
+            for m in re.finditer(rf"{re.escape(fold(rule.terms[0]))}\W{{0,2}}\w", answer.passage.folded)
+        ]
+        counted, name = (len(found), len(found)), f'parts marked "{rule.terms[0]} 1" and so on'
     elif not (counted := answer.count(unit)):
         return None
     if (came := _outside(rule, *counted, slack)) is not None:
@@ -119,7 +133,7 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             sure = False  # "in three sentences" may only be a ceiling
         if unit == "bullets" and rule.high is None and answer.marks("numbered"):
             sure = False  # a list all the same
-        return Verdict(f"{_limits(rule)} {name} were asked for; the answer has {came}", sure=sure)
+        return Verdict(f"asked for {_amount(rule, name)}; the answer has {came or 'none'}", sure=sure)
     if unit == "tables" and (
         missing := [term for term in rule.terms if not _uses(term, answer.passage, True)]
     ):
@@ -219,7 +233,8 @@ def _language(rule: Rule, answer: Answer) -> Verdict | None:
         return KEPT
     sentence, codes = max(foreign, key=lambda pair: len(pair[0].words))
     came = table[next(code for code in table if code in codes)][0] if len(codes) < 4 else "another language"
-    problem = f"{table[rule.subject][0]} was {'ruled out' if rule.bans else 'asked for'}; {'the' if sure else 'part of the'} answer is in {came}"
+    asked = f"{table[rule.subject][0]} was {'ruled out' if rule.bans else 'asked for'}"
+    problem = f"{asked}; {'the' if sure else 'part of the'} answer is in {came}"
     return Verdict(problem, sentence.span, sure)
 
 
@@ -280,16 +295,9 @@ def _edge(rule: Rule, answer: Answer) -> Verdict | None:
         else:
             there = any(_at_edge(edge, term, opens) for term in rule.terms)
         if there == rule.bans:
-            wanted = " or ".join(f'"{term}"' for term in rule.terms) or (
-                "a question" if rule.subject == "questions" else "an emoji"
-            )
-            what = (
-                f"number {rule.nth} of the {rule.per}"
-                if rule.nth
-                else f"each of the {rule.per}"
-                if rule.per
-                else "the answer"
-            )
+            wanted = " or ".join(f'"{term}"' for term in rule.terms) or _EDGE_NAMES[rule.subject]
+            which = f"number {rule.nth}" if rule.nth else "each"
+            what = f"{which} of the {_NAMES.get(rule.per, rule.per)}" if rule.per else "the answer"
             verb, shown = ("start", text[:60]) if opens else ("end", text[-60:])
             start = part.start + (part.text.find(shown) if opens else part.text.rfind(shown))
             problem = (
