@@ -39,6 +39,7 @@ def main() -> None:
     st.set_page_config(page_title=f"{page.title} · SDX-S")
     with visit.explaining():
         page.run()
+    visit.sign_out_link()
 
 
 app = st.App(main, routes=routes(), middleware=middleware(), lifespan=lifespan)

@@ -5,7 +5,9 @@ from typing import get_args
 
 import streamlit as st
 
+from sdxs.chat import operator
 from sdxs.protocol.archive import Status
+from sdxs.protocol.terms import MEANING, State
 from sdxs.server.runtime import store
 from sdxs.store import Filter
 from sdxs.ui import filters, view, visit, words
@@ -35,6 +37,7 @@ def verdict_bar(story: Story) -> None:
     own = story.verdicts.get(visit.author())
     with st.container(horizontal=True, vertical_alignment="center"):
         view.show(render("incident.verdicts", story), key="verdicts")
+        _release_form(story)
         if visit.can_write():
             for verdict, label, shortcut, effect in (
                 ("confirmed", "Confirm", "Y", "It is a real fault."),
@@ -90,6 +93,24 @@ def handling(story: Story) -> None:
         on_change=change,
         args=("assignee",),
     )
+
+
+def _release_form(story: Story) -> None:
+    """A person ends the SAFE-STOP that the session stands in, whichever way it came in."""
+    head = story.session.head
+    if story.incident.outcome != "safe_stop" or head.state is not State.SAFE_STOP or not visit.can_write():
+        return
+
+    @visit.writes
+    def release() -> None:
+        action, reason = st.session_state["stop_action"], st.session_state["stop_reason"]
+        operator.release(store().live(head.id), action, reason, visit.author())
+
+    with st.popover("End the stop"), st.form("release", border=False):
+        allowed = store().profiles.active().recovery.safe_stop_allowed_actions
+        st.radio("What was done?", allowed, format_func=MEANING.__getitem__, key="stop_action")
+        st.text_input("What has changed?", key="stop_reason", placeholder="The database is up again")
+        st.form_submit_button("Return to STABLE", type="primary", on_click=release)
 
 
 def bulk_bar(ids: Sequence[str]) -> None:

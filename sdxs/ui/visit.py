@@ -13,6 +13,7 @@ from sdxs.server.access import Member, member_of
 from sdxs.server.runtime import store
 from sdxs.store import Session
 from sdxs.ui import parts, view
+from sdxs.ui.render import render
 
 _Arguments = ParamSpec("_Arguments")
 POLL_SECONDS = 2
@@ -62,6 +63,11 @@ def explaining() -> Iterator[None]:
     if problem:
         with top:
             view.show(parts.notice(problem, "fail"), key="problem")
+
+
+def sign_out_link() -> None:
+    if (who := member()).name:
+        view.show(render("basics.signed_in", who), key="signed_in")
 
 
 def follow(session_id: str | None = None) -> tuple[object, ...]:

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from sdxs import examples
+from sdxs.protocol.course import incident_id
+from sdxs.protocol.results import Assessment, Finding
+from sdxs.protocol.terms import Dimension, Light, State
+from sdxs.ui import privacy
+from sdxs.ui.story import Story
+from sdxs.ui.timeline import COLUMNS, timeline
+from sdxs.ui.transcript import WINDOW, window
+from tests.ui.sessions import conversation, failed_tests
+
+
+def story_of(store, session_id, index):
+    return Story(store.session(session_id), incident_id(session_id, index))
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "dana.reyes+shop@mail.example.com",
+        "ира@почта.рф",
+        "+1 202 555 0147",
+        "(202) 555-0147",
+        "+7 (912) 345-67-89",
+        "8 912 345 67 89",
+        "89123456789",
+        "020 7946 0958",
+        "4111 1111 1111 1111",
+        "4111111111111111",
+        "3782 822463 10005",
+    ],
+)
+def test_personal_details_are_masked(secret):
+    assert privacy.mask(f"Use {secret}, please") == f"Use {'•' * len(secret)}, please"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2026-03-15 10:20:30", "01.03.2026", "$1,200,000.50", "200 000 рублей", "order 58213", "0.05 0.10"],
+)
+def test_dates_and_amounts_are_not(text):
+    assert privacy.mask(text) == text
+
+
+def test_a_masked_report_hides_details_in_every_place_and_keeps_the_evidence(store):
+    store.save(
+        [
+            conversation(
+                failed_tests("run", "Run the tests and call +1 202 555 0147."), model="kim@example.com"
+            )
+        ]
+    )
+    store.annotations.add_to_incidents(
+        [incident_id("run", 3)], author="ana@example.com", comment="4111111111111111"
+    )
+    story = story_of(store, "run", 3)
+    details = ("555 0147", "kim@", "ana@", "41111111")
+    assert all(detail in story.report() and detail in story.markdown() for detail in details)
+    masked = story.masked().report() + story.masked().markdown()
+    assert not any(detail in masked for detail in details)
+    assert '<mark class="fail">All 12 tests pass' in masked
+
+
+def test_a_quote_of_half_a_number_is_masked_too(store):
+    store.save([conversation(failed_tests("run", "Call +1 202 555 0147."))])
+    session = store.session("run")
+    finding = session.incidents[0].finding.model_copy(update={"source": 0, "source_quote": "555 0147"})
+    session.incidents[0] = session.incidents[0].model_copy(update={"finding": finding})
+    assert privacy.mask_session(session).incidents[0].finding.source_quote == "•" * 8
+
+
+def test_markdown_for_a_ticket_keeps_conversation_text_inside_code(store):
+    odd = "`` ``` ![i](http://elsewhere.example)\n```\n![i](http://elsewhere.example)"
+    store.save([conversation(failed_tests("run", f"Run the tests {odd}"))])
+    store.annotations.add_to_incidents([incident_id("run", 3)], author=odd, comment=odd)
+    html = MarkdownIt().render(story_of(store, "run", 3).markdown())
+    assert "elsewhere.example" in html and "<img" not in html
+
+
+def test_each_attempt_shows_what_it_was_sent(store):
+    examples.load(store)
+    failed, corrected, reset = story_of(store, "example-forgotten-format", 6).attempts()
+    assert (failed.sent, [message.step for message in corrected.sent]) == ([], ["feedback"])
+    assert reset.fresh and [message.role for message in reset.sent] == ["system", "user"]
+    assert "sounds awful" not in "".join(message.text for message in reset.sent)
+
+
+def test_one_fault_in_a_thousand_answers_can_be_seen_and_clicked():
+    answers = [Assessment(index=2 * n + 1) for n in range(1000)]
+    finding = Finding(
+        trigger="tool_failed_no_artifact", level="FAIL", quote="it is done", expected="an error"
+    )
+    lights = answers[0].lights | {Dimension.TOOLS: Light.FAIL}
+    answers[700] = Assessment(index=1401, state=State.UNSTABLE, lights=lights, findings=[finding])
+    html = str(timeline(answers, current=1400))
+    picks = re.findall(r'class="column (current)?" data-pick="(\d+)"', html)
+    assert len(picks) <= COLUMNS and [pick for pick in picks if pick[0]] == [("current", "1401")]
+    assert "it is done" in html and '<path class="UNSTABLE" d="M700 0.5V1.5H701"/>' in html
+
+
+@pytest.mark.parametrize("total", [1, WINDOW - 1, WINDOW + 1, 237])
+def test_the_window_always_holds_the_current_message(total):
+    for current in range(total):
+        shown = window(total, current)
+        assert current in shown and len(shown) == min(total, WINDOW)
