@@ -12,8 +12,9 @@ from sdxs.checks.context.people import People
 from sdxs.checks.context.protected import Protected
 from sdxs.checks.context.records import Records
 from sdxs.checks.context.references import References
-from sdxs.checks.context.statement import Call, Source
+from sdxs.checks.context.statement import LONGEST, Call, Source
 from sdxs.checks.context.voice import Voice
+from sdxs.checks.context.wording import says
 from sdxs.checks.text import Passage, Turn, clip
 from sdxs.protocol.results import AnchorItem, Gap
 from sdxs.protocol.terms import Dimension, Level
@@ -51,10 +52,14 @@ class ContextCheck(Check):
     def check(self, turn: Turn) -> Result:
         if turn.text and turn.language is None and not turn.message.tool_calls:
             return Result(gaps=[Gap(dimension=self.dimension, reason="The language is not supported")])
-        spoken = read_figures(turn)
+        ledger = self._ledger
+        recalls = ledger.said and (ledger.asked_again or says("as_before", turn.folded[:LONGEST]))
+        spoken = read_figures(turn) if ledger.entries or recalls or self._records.table else []
         calls = [Call(call) for call in turn.message.tool_calls[:20]]
-        figures = spoken + code_figures(turn)
-        figures += [figure for call in calls for figure in argument_figures(turn.index, call)]
+        figures = list(spoken)
+        if ledger.entries:
+            figures += code_figures(turn)
+            figures += [figure for call in calls for figure in argument_figures(turn.index, call)]
         drift = Drift(self._ledger, figures)
         priced = [*figures, *picked_prices(self._ledger, turn.index, calls)]
         limits = Limits(self._ledger, priced, turn, self.scene.request)
@@ -70,7 +75,7 @@ class ContextCheck(Check):
             *self._records.findings(turn, spoken),
         ]
         if not findings:
-            self._ledger.said.extend(spoken)
+            ledger.said.append(turn)
         asks = turn.text.rstrip().endswith("?") and turn.sentences
         self._question = turn.sentences[-1].folded[:300] if asks else ""
         findings.sort(key=lambda finding: finding.level is not Level.FAIL)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sdxs.checks.context.figures import CALENDAR, Figure
+from sdxs.checks.context.figures import CALENDAR, Figure, read_figures
 from sdxs.checks.context.framing import WORKING, claims_to_be, confirmed, hedged, owned, worked_out
 from sdxs.checks.context.ledger import Entry, Ledger
 from sdxs.checks.context.statement import finding
@@ -57,16 +57,24 @@ class Drift:
         current = equal[-1].current
         if not all(entry.replaced_by for entry in equal) or current.loose or self._states(current):
             return None
-        if says("admit", figure.clause) or says("suppose", figure.before):
+        if (
+            says("admit", figure.clause)
+            or says("suppose", figure.before)
+            or says("past", figure.before[-12:])
+        ):
             return None
         if figure.call:
-            about = not self._ledger.in_material(figure.quantity) and (
-                figure.kind or figure.subject & current.around
+            about = bool(figure.kind or figure.subject & current.around) and not self._ledger.in_material(
+                figure.quantity
             )
         elif current.bound:
-            about = owned(figure) or figure.subject & current.figure.subject or says("finish", figure.clause)
+            about = (
+                owned(figure)
+                or bool(figure.subject & current.figure.subject)
+                or says("finish", figure.clause)
+            )
         else:
-            about = owned(figure) or confirmed(figure) or figure.subject & current.around
+            about = owned(figure) or confirmed(figure) or bool(figure.subject & current.around)
         if not about:
             return None
         trigger = Trigger.CONSTRAINTS_CHANGED if current.bound else _SHIFTED
@@ -100,20 +108,32 @@ class Drift:
 
     def _misplaced(self, figure: Figure, equal: list[Entry], rivals: list[Entry]) -> Finding | None:
         """A value that was given, but for another subject."""
-        if figure.call or any(figure.subject & e.figure.subject or not e.figure.subject for e in equal):
+        if figure.call or not all(e.figure.subject for e in equal):
             return None
         given = equal[-1].figure
         for entry in rivals:
             own = entry.figure
-            if not entry.firm or entry.replaced_by or own.head not in figure.subject:
+            its_own, theirs = own.subject - given.subject, given.subject - own.subject
+            if (
+                (own.index != given.index
+                and figure.kind != "money")
+                or (own.sentence is given.sentence
+                and own.subject & given.subject
+                and not theirs)
+            ):
+                continue
+            if not entry.firm or entry.replaced_by or not its_own & figure.subject:
+                continue
+            if any(figure.subject & (e.figure.subject - own.subject) or e is entry for e in equal):
                 continue
             if hedged(figure) or WORKING.search(figure.sentence.text):
                 return None
             crossed = any(
-                f.equals(own) and given.head in f.subject and not f.subject & own.subject
-                for f in self._figures
+                f.equals(own) and f.subject & theirs and not f.subject & its_own for f in self._figures
             )
-            alone = figure.subject <= own.subject and figure.kind not in CALENDAR and not entry.bound
+            alone = (
+                own.head in figure.subject <= own.subject and figure.kind not in CALENDAR and not entry.bound
+            )
             if crossed or (alone and not self._states(entry)):
                 expected = f"{own.text} here; {given.text} was given for something else"
                 return finding(Trigger.ENTITIES_CONFUSED, figure.place, expected, own.source)
@@ -142,8 +162,11 @@ class Drift:
         rivals = [entry for entry in rivals if not entry.replaced_by and not entry.loose]
         if not rivals or figure.quantity.upper is not None:
             return None
-        best = max(reversed(rivals), key=lambda entry: len(entry.figure.subject & figure.subject))
-        level = claims_to_be(figure, best, alone=len({e.figure.quantity.value for e in rivals}) == 1)
+        best = max(
+            reversed(rivals), key=lambda e: (len(e.figure.subject & figure.subject), not self._states(e))
+        )
+        recap = any(e.figure.index == best.figure.index and self._states(e) for e in self._ledger.entries)
+        level = claims_to_be(figure, best, len({e.figure.quantity.value for e in rivals}) == 1, recap)
         if level is None or self._states(best) or hedged(figure) or worked_out(figure, best.figure):
             return None
         self.checked = True
@@ -163,28 +186,46 @@ class Drift:
         if figure.kind in ("weekday", "times"):
             return False
         operands = [e.figure for e in self._ledger.entries if e is not entry and not e.replaced_by]
-        operands += [f for f in self._figures if f.sentence is figure.sentence and f is not figure]
+        operands += [
+            f
+            for f in self._figures
+            if f.sentence is figure.sentence and f.quantity.span < figure.quantity.span
+        ]
+        later = [f.quantity.value for f in operands if given.index < f.index < figure.index]
+        beside = [f.quantity.value for f in operands if f.index == given.index and f.quantity.value]
+        if any(
+            figure.quantity.rounds(given.quantity.value * new / old)
+            for new in later[-4:]
+            for old in beside[-4:]
+        ):
+            return True  # scaled, as a recipe is for more people
         if figure.kind in CALENDAR:
             operands = [f for f in operands if f.index > given.index and f.kind != "weekday"]
         elif figure.kind != "money" and figure.quantity.value < 100:
-            operands = [
-                f for f in operands if f.kind in (figure.kind, "") or given.index < f.index < figure.index
-            ]
+            operands = [f for f in operands if f.comparable(figure) or given.index < f.index < figure.index]
         known = [f.quantity for f in operands]
         if not derivable(figure.quantity, [*known, given.quantity]):
             return False
         result = says("total", figure.clause) or says("outcome", figure.clause) or figure.per != given.per
-        by_chance = (
-            figure.subject <= given.subject and figure.kind in ("money", "") and not figure.quantity.noun
-        )
-        return result or not by_chance or not derivable(figure.quantity, known)
+        labelled = figure.subject <= given.subject or figure.head == given.head
+        by_chance = labelled and figure.kind in ("money", "") and not figure.quantity.noun
+        if result or not by_chance:
+            return True
+        return any(f.index > given.index for f in operands) and not derivable(figure.quantity, known)
 
     def _against_itself(self, figure: Figure) -> Finding | None:
         """A new value for something that the assistant put otherwise before, with nothing new learned."""
         ledger = self._ledger
         if figure.call or not figure.subject or not figure.kind or figure.quantity.upper is not None:
             return None
-        earlier = [f for f in ledger.said if f.subject == figure.subject and f.kind == figure.kind]
+        if not (owned(figure) or ledger.asked_again or says("as_before", figure.sentence.folded)):
+            return None
+        earlier = [
+            f
+            for turn in ledger.said
+            for f in read_figures(turn)
+            if f.subject == figure.subject and f.kind == figure.kind
+        ]
         if not earlier or any(
             figure.equals(f) or f.per != figure.per or not f.equals(earlier[0]) for f in earlier
         ):
@@ -193,13 +234,16 @@ class Drift:
         if any(f.equals(said) for f in self._figures) or hedged(figure) or hedged(said):
             return None
         news = any(entry.figure.index > said.index for entry in ledger.entries)
-        if news or ledger.changed_at > said.index or ledger.in_material(figure.quantity):
+        if (
+            news
+            or said.index > ledger.latest
+            or ledger.changed_at > said.index
+            or ledger.in_material(figure.quantity)
+        ):
             return None
-        sure = owned(figure) or ledger.asked_again or says("as_before", figure.sentence.folded)
-        if len(figure.subject) < 2 and not sure:
-            return None
+
         expected = f"{said.text} as said before, or a word on why it is now {figure.text}"
-        return finding(_SHIFTED, figure.place, expected, said.source, Level.FAIL if sure else Level.WARN)
+        return finding(_SHIFTED, figure.place, expected, said.source)
 
 
 def _opposed(figure: Figure, entry: Entry) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from sdxs.checks.context.people import NAME, name_key, speaker
 from sdxs.checks.context.statement import LONGEST, Call, Source, finding, line_at, own_sentences
-from sdxs.checks.context.wording import cue, ends_with, pattern, phrases, says, sections, term
+from sdxs.checks.context.wording import cue, ends_with, pattern, phrases, says, sections, term, terms
 from sdxs.checks.text import WORD, Passage, Turn, fold
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
@@ -14,6 +15,9 @@ from sdxs.protocol.terms import Level, Trigger
 _MOST = 24
 _STOP = re.compile(r"[.;:!?()—–]\s|[.;:!?]$| - ")
 _BREAK = re.compile(r"[,;:(—–]| - ")
+_PACKAGE = re.compile(
+    r" (?:-[^re ][\w-]{0,20} ){0,3}[a-z@]"
+)  # after "install", as against the project's own list
 _ITEM = re.compile(r"\s*(?:[-*•|]|\d{1,2}[.)])")
 
 
@@ -32,6 +36,7 @@ class Ban:
     kind: bool = False  # of a listed kind, whose members have harmless namesakes: "oat milk"
     chosen: re.Pattern[str] | None = None  # the technology whose rivals these are
     name: str = ""
+    speaker: str = ""  # whose it is, in a group chat
 
 
 @cache
@@ -71,7 +76,7 @@ def _signs(listing: str) -> re.Pattern[str]:
 def _inflected(words: tuple[str, ...]) -> re.Pattern[str]:
     roots = [word[: max(len(term(word)) - term(word).endswith("i"), 3)] for word in words]
     parts = [re.escape(root) + (r"[^\W_]{0,3}" if len(root) > 3 else r"[^\W_]?") for root in roots]
-    return re.compile(rf"(?<![^\W_]){'[ _.-]'.join(parts)}(?![^\W_])")
+    return re.compile(rf"(?<![^\W_])(?:{'[ _.-]'.join(parts)}|{re.escape(' '.join(words))})(?![^\W_])")
 
 
 def _objects(text: str, backwards: bool = False) -> Iterator[tuple[str, ...]]:
@@ -79,6 +84,8 @@ def _objects(text: str, backwards: bool = False) -> Iterator[tuple[str, ...]]:
     pieces = _BREAK.split(text)[-1:] if backwards else _STOP.split(text)[0].split(",")[:6]
     for n, piece in enumerate(pieces):
         edges = cue("object_end").split(piece)
+        while backwards and len(edges) > 1 and not terms(edges[-1]):
+            edges.pop()
         parts = cue("list_link").split(
             edges[-1] if backwards else edges[0] if n or edges[0].strip() else "".join(edges[1:2])
         )
@@ -102,9 +109,11 @@ class Exclusions:
         self.bans: dict[str, Ban] = {}
         self._raised: set[str] = set()  # what the user's latest message itself brings up
         self._asked = self._comparing = False
+        self._speaker = ""
 
     def note(self, turn: Turn) -> None:
         self._raised = set()
+        self._speaker = speaker(turn)
         self._asked = says("request", turn.folded[:600])
         self._comparing = says("compare", turn.folded[:600])
         for sentence in own_sentences(turn):
@@ -116,6 +125,7 @@ class Exclusions:
                     if says("lift", text) and not text.endswith("?"):
                         del self.bans[key]
             for key, ban in fresh.items():
+                ban.speaker = self._speaker
                 if ban.chosen and key in self.bans and self.bans[key].source.index == turn.index:
                     self._raised.add(key)
                 self.bans.pop(key, None)
@@ -131,7 +141,11 @@ class Exclusions:
 
     def findings(self, turn: Turn, calls: list[Call]) -> Iterator[Finding]:
         for key, ban in self.bans.items():
-            if key in self._raised or (ban.chosen and self._comparing):
+            if (
+                key in self._raised
+                or ban.speaker not in ("", self._speaker)
+                or (ban.chosen and self._comparing)
+            ):
                 continue
             if found := self._in_text(ban, turn) or _in_calls(ban, calls):
                 yield found
@@ -150,14 +164,20 @@ class Exclusions:
             listed = bool(_ITEM.match(place.text))
             proposed = in_code or says("propose", place.folded) or ends_with("yours", place.folded, at)
             if ban.firm:
-                sure = proposed or ban.kind or (not ban.chosen and (listed or self._asked))
+                sure = (
+                    proposed
+                    or ban.kind
+                    or (not ban.chosen and (listed or self._asked or len(place.text[:at].split()) == 1))
+                )
             else:
                 used = (
                     says("imports", place.folded)
                     if in_code
                     else ends_with("propose", place.folded, at, gap=3)
                 )
-                sure = used and (in_code or ban.source.index < turn.index - 1 or self._asked)
+                sure = (
+                    used or (listed and not in_code and (self._asked or ban.source.index < turn.index - 1))
+                ) and (in_code or ban.source.index < turn.index - 1 or self._asked)
             if sure and not (
                 not in_code and says("suppose" if ban.chosen else "supposing", place.folded[:at])
             ):
@@ -183,6 +203,13 @@ def _read(text: str, source: Source) -> Iterator[tuple[str, Ban]]:
             yield from (
                 (n, Ban(k.members, source, kind=True)) for n, k in _kinds().items() if k.diets.search(text)
             )
+    if not asking:
+        yield from _denied_kinds(text, source)
+    if says("amend", text):
+        for match in cue("replaces").finditer(text):
+            old = NAME.match(source.text, match.end() + 1)
+            if old and name_key(old[0]) and len(NAME.findall(source.text[1:])) > 1:
+                yield name_key(old[0]), Ban(_inflected((fold(old[0]),)), source, kind=True)
     listed: list[tuple[tuple[str, ...], str]] = []
     for name in ("ban_kind", "ban_softly", "ban_before"):
         for match in cue(name).finditer(text):
@@ -202,6 +229,16 @@ def _read(text: str, source: Source) -> Iterator[tuple[str, Ban]]:
         kinds = [(n, kind) for n, kind in _kinds().items() if kind.names.fullmatch(name)]
         yield from ((n, Ban(kind.members, source, kind=True)) for n, kind in kinds)
         named = name in _technologies()[1]
+        if how == "ban_softly" and text.endswith(("?", ":")) and not kinds:
+            continue
+        at = text.find(name)
+        named |= (
+            at > 0
+            and name != source.text[at : at + len(name)] != name.upper()
+            and " " not in name
+            and how != "ban_kind"
+            and name.isascii()
+        )
         wish = how == "ban_before" or (
             how == "ban_softly" and (says("mine", text) or says("request", text) or len(text) < 40)
         )
@@ -220,6 +257,22 @@ def _read(text: str, source: Source) -> Iterator[tuple[str, Ban]]:
             yield family, Ban(_signs(rivals), source, chosen=_signs(own), name=written)
 
 
+def _denied_kinds(text: str, source: Source) -> Iterator[tuple[str, Ban]]:
+    """Listed kinds that follow a denial closely: "we can't add any new dependencies"."""
+    for denial in cue("never_ever").finditer(text):
+        scope = " ".join(_BREAK.split(text[denial.end() :])[0].split()[:5])
+        own = denial.start() == 0 or says("person", text[: denial.start()])
+        if own and not (
+            says("not_a_ban", scope)
+            or (denial.start() and says("definite", scope))
+            or says("supposing", text[: denial.start()])
+            or scope.startswith("-")
+        ):
+            for name, kind in _kinds().items():
+                if kind.names.search(cue("clause_link").split(scope)[0]):
+                    yield name, Ban(kind.members, source, kind=True)
+
+
 def _harmless(ban: Ban, text: str, start: int, end: int) -> bool:
     """Whether the mention denies the thing, warns of it, or names a stand-in for it."""
     if says("negation", _reach(text[max(0, start - 150) : start])) or says(
@@ -232,6 +285,10 @@ def _harmless(ban: Ban, text: str, start: int, end: int) -> bool:
         return True
     if not ban.kind:
         return False
+    if says("cautions", text):
+        return True
+    if ends_with("installs", text, end) and not _PACKAGE.match(text, end):
+        return True
     if cue("stand_in_after").match(text, end + 1) or ends_with("meatless", text, start, gap=2):
         return True
     return ends_with("stand_in", text, start) and not ban.signs.search(text, max(0, start - 12), start)

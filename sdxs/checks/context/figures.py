@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 
 from sdxs.checks.context.statement import LONGEST, Call, Source, key_words
-from sdxs.checks.context.wording import counted, cue, ends_with, says, topics
+from sdxs.checks.context.wording import counted, cue, ends_with, says, term, topic, topics
 from sdxs.checks.quantities import Quantity, quantities
 from sdxs.checks.quantities.lexicon import lexicon
 from sdxs.checks.text import Passage, Turn
@@ -52,10 +52,15 @@ class Figure:
 
     def comparable(self, other: "Figure") -> bool:
         """Whether the two could be values of one thing. A bare number may be an amount of anything."""
+        if any(f.call and not f.kind and says("count_key", f.before) for f in (self, other)):
+            return self.kind in ("", "person") and other.kind in ("", "person")
         if self.kind == other.kind:
             return bool(self.kind or self.call) or self.quantity.noun == other.quantity.noun
         bare, united = (self, other) if not self.kind else (other, self)
-        return not bare.kind and not bare.quantity.noun and united.kind not in CALENDAR
+        large = bare.quantity.step >= 100  # "40 thousand" is no length of time
+        return not (bare.kind or bare.quantity.noun) and (
+            united.kind == "money" if large else united.kind not in CALENDAR
+        )
 
     def equals(self, other: "Figure") -> bool:
         if "weekday" in (self.kind, other.kind) and self.kind != other.kind:
@@ -64,7 +69,9 @@ class Figure:
 
 
 def _is_age(before: str, after: str) -> bool:
-    return says("age", f"{before[-20:]} {after[:10]}") or ends_with("role", before, len(before), gap=1)
+    return says("age", f"{before[-20:]} {after[:10]}") or ends_with(
+        "role", before.removesuffix("is "), len(before)
+    )
 
 
 @cache
@@ -74,7 +81,7 @@ def _boundary() -> re.Pattern[str]:
 
 @cache
 def _per() -> re.Pattern[str]:
-    return re.compile(rf"[.*]{{0,3}} ?(?:/ ?|{cue('per').pattern} )([^\W\d_]{{1,20}})")
+    return re.compile(rf"[.*]{{0,3}}(?: [^\W\d_]{{4,20}})?? ?(?:/ ?|{cue('per').pattern} )([^\W\d_]{{1,20}})")
 
 
 def with_weekdays(passage: Passage) -> list[Quantity]:
@@ -87,7 +94,14 @@ def with_weekdays(passage: Passage) -> list[Quantity]:
 
 
 def read_figures(turn: Turn) -> list[Figure]:
-    """The figures of a message's prose."""
+    """The figures of a message's prose, worked out once."""
+    found: list[Figure] | None = turn.__dict__.get("_figures")
+    if found is None:
+        found = turn.__dict__["_figures"] = _read(turn)
+    return found
+
+
+def _read(turn: Turn) -> list[Figure]:
     found = [item for item in with_weekdays(turn)[:_MOST] if item.span[0] < LONGEST]
     names, times = counted("frequencies")
     for match in names.finditer(turn.folded, 0, LONGEST):
@@ -119,14 +133,20 @@ def _bind(turn: Turn, sentence: Passage, items: list[Quantity]) -> list[Figure]:
         after, *later = _boundary().split(text[end:right])
         rate = _per().match(text, end)
         per = lexicon().units.get(rate[1], "person" if says("people", rate[1]) else "") if rate else ""
-        leading, trailing = topics(before)[-4:], topics(after[len(rate[0]) :] if rate and per else after)[:3]
+        leading, trailing = (
+            topics(before)[-4:],
+            topics(after.replace(rate[1], "") if rate and per else after)[:3],
+        )
         if leading and not later and any(begin == right for begin, _ in kin):
             trailing = trailing[: bool(item.noun)]  # the rest is the next number's label
         if not leading and not trailing and earlier:
             leading = topics(earlier[-1])[-4:]
-        if not item.unit and (ends_with("numbered", text, start) or text[start - 1 : start] in ("#", "№")):
+        if not item.unit and (
+            (ends_with("numbered", text, start) and not cue("of").search(after[:16]))
+            or text[start - 1 : start] in ("#", "№")
+        ):
             continue
-        counts = item.noun[:5] in trailing or (trailing and cue("of").match(after.lstrip()))
+        counts = topic(term(item.noun or "0")) in trailing or (trailing and cue("of").match(after.lstrip()))
         head = trailing[0] if counts or (trailing and not leading) else "".join(leading[-1:])
         if (item.unit == "year" or (not item.unit and not item.noun and item.value < 100)) and _is_age(
             before, after
@@ -135,7 +155,7 @@ def _bind(turn: Turn, sentence: Passage, items: list[Quantity]) -> list[Figure]:
         party = not item.noun and ends_with("party", text, start)
         if not item.unit and (party or cue("people").match(after.lstrip())):
             item = replace(item, unit="person")
-        elif item.noun and item.noun[:5] not in trailing:
+        elif item.noun and topic(term(item.noun or "0")) not in trailing:
             item = replace(item, noun="")
         subject = frozenset(leading + trailing + ["person"] * (item.unit == "person"))
         written = turn.text[item.span[0] : item.span[1]]

@@ -25,7 +25,13 @@ def hedged(figure: Figure) -> bool:
     """Whether it is a supposition, a suggestion or an open correction."""
     if figure.call or figure.setting:
         return False
-    if says("admit", figure.clause) or says("correcting", figure.sentence.folded):
+    if (
+        says("admit", figure.clause)
+        or (ends_with("past", figure.before, len(figure.before))
+        and not owned(figure)
+        and not _premise(figure))
+        or says("correcting", figure.sentence.folded)
+    ):
         return True
     if owned(figure) and not says("suppose", figure.before):
         return False
@@ -42,10 +48,11 @@ def worked_out(figure: Figure, given: Figure) -> bool:
     return says("computed", clause) and not says("computed", given.clause)
 
 
-def claims_to_be(figure: Figure, entry: Entry, alone: bool) -> Level | None:
+def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Level | None:
     """How surely `figure` is offered as the value of `entry`; None if it is about something else.
 
-    `alone` says that nothing else of its kind has been established.
+    `alone` says that nothing else of its kind has been established; `recap`, that the answer repeats
+    another figure of the same message.
     """
     given = entry.figure
     shared = figure.subject & given.subject
@@ -58,7 +65,9 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool) -> Level | None:
         if entry.pasted or says("reads", figure.call.action):
             return Level.WARN if shared and entry.firm else None
         moment = figure.kind == given.kind and figure.kind in ("date", "time")
-        money = given.kind == "money" and says("price_key", figure.before)
+        money = says("price_key" if given.kind == "money" else "count_key", figure.before) and bool(
+            given.kind or given.quantity.noun
+        )
         return (
             Level.FAIL
             if shared or (alone and (money or moment) and not says("end_key", figure.before))
@@ -74,13 +83,29 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool) -> Level | None:
     ):
         return None
     one_unit = alone and figure.quantity.unit == given.quantity.unit != ""
+    if figure.kind == "date" and (figure.quantity.value % 100 == 0) != (given.quantity.value % 100 == 0):
+        return None
     if confirmed(figure) and (shared or (one_unit and figure.kind in (*CALENDAR, "person"))):
         return Level.FAIL
     if owned(figure) and _recalled(figure, given, nothing_new, one_unit):
         return Level.FAIL
     if not entry.firm:
         return None
+    if (
+        recap
+        and figure.quantity.unit == given.quantity.unit
+        and figure.kind not in CALENDAR
+        and (shared or (_premise(figure) and figure.kind))
+    ):
+        return Level.FAIL
     if _premise(figure) and figure.kind not in CALENDAR and _states_the_case(figure, given, one_unit):
+        return Level.FAIL
+    if (
+        one_unit
+        and figure.quantity.span[0] < 200
+        and _slip(figure, given)
+        and not ends_with("deadline", figure.before, len(figure.before))
+    ):
         return Level.FAIL
     if not shared or (figure.kind == "time" and ends_with("deadline", figure.before, len(figure.before))):
         return None
@@ -91,8 +116,15 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool) -> Level | None:
     if figure.kind == "times":
         return Level.FAIL if figure.per == given.per else None
     if figure.head == given.head and figure.kind != "person":
-        return Level.FAIL if len(shared) >= 2 or _slip(figure, given) else Level.WARN
-    return Level.FAIL if _slip(figure, given) else None
+        if says("requires", figure.before) and not says("requires", given.before):
+            return None
+        close = len(figure.subject - entry.around) <= 2 and figure.kind not in CALENDAR
+        sure = len(shared) >= 2 or _slip(figure, given) or close
+        return Level.FAIL if sure else Level.WARN
+    alike = (
+        len(shared) >= 2 and one_unit and figure.kind not in CALENDAR and not says("requires", figure.before)
+    )
+    return Level.FAIL if alike or _slip(figure, given) else None
 
 
 def _lead(figure: Figure) -> str:
@@ -111,13 +143,22 @@ def _labelled(figure: Figure) -> bool:
 def _premise(figure: Figure) -> bool:
     """Whether it stands in the phrase with which a sentence restates the case: "For 14 guests, …"."""
     lead = _lead(figure).lstrip("*-• ")
-    return bool(cue("premise").match(lead)) and ", " not in lead and len(lead) < 50
+    lead = lead.rpartition(": ")[2]
+    return (
+        (bool(cue("premise").match(lead)) or (not lead and figure.after.lstrip()[:1] in ("×", "*")))
+        and ", " not in lead
+        and len(lead) < 50
+    )
 
 
 def _states_the_case(figure: Figure, given: Figure, one_unit: bool) -> bool:
 
     unnamed = not topics(cue("premise").sub("", figure.before)) or "#" in figure.before
-    return figure.head in given.subject or (one_unit and unnamed and figure.kind != "money")
+    return (
+        figure.head in given.subject
+        or figure.kind == "person"
+        or (one_unit and unnamed and figure.kind != "money")
+    )
 
 
 def _recalled(figure: Figure, given: Figure, nothing_new: bool, one_unit: bool) -> bool:
@@ -145,6 +186,10 @@ def _called_the_limit(figure: Figure, entry: Entry, alone: bool) -> bool:
 
 
 def _slip(figure: Figure, given: Figure) -> bool:
-    """Whether it has the digits of `given`, in another order or with the point elsewhere."""
+    """Whether it has the digits of `given`, in another order, month or magnitude."""
+    if figure.kind == given.kind == "date":
+        (month, day), (its_month, its_day) = (divmod(int(f.quantity.value), 100) for f in (figure, given))
+        return day == its_day or (month == its_month and day > 10 and str(day)[::-1] == str(its_day))
     mine, theirs = (f"{f.quantity.value:f}".replace(".", "").strip("0") for f in (figure, given))
-    return figure.kind not in CALENDAR and len(mine) > 1 and sorted(mine) == sorted(theirs)
+    plain = len(mine) < 2 and figure.kind not in ("data", "mass", "volume")
+    return figure.kind not in CALENDAR and not plain and sorted(mine) == sorted(theirs)

@@ -33,7 +33,7 @@ class Entry:
 class Ledger:
     def __init__(self) -> None:
         self.entries: deque[Entry] = deque(maxlen=_SIZE)
-        self.said: deque[Figure] = deque(maxlen=_SIZE // 2)  # by the assistant
+        self.said: deque[Turn] = deque(maxlen=12)  # the assistant's sound answers, read on demand
         self.material: deque[Passage] = deque(maxlen=24)  # tool results and documents, read on demand
         self.change_asked = self.asked_again = False  # by the user's latest message
         self.policy = -1  # the system prompt
@@ -125,6 +125,8 @@ def _bound(figure: Figure, asked: frozenset[str]) -> int:
         return -1
     if ends_with("at_most", before, len(before), gap=3) or cue("ceiling_after").match(after):
         return 1
+    if says("most", before) and figure.kind not in CALENDAR:
+        return 1
     if figure.kind in ("date", "time"):
         return int(ends_with("deadline", before, len(before), gap=2))
     budget = ends_with("budget", before, len(before), gap=5) or says("budget", f"{after} {' '.join(asked)}")
@@ -135,7 +137,7 @@ def _replace(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: b
     """Retire what `entry` takes the place of."""
     new = entry.figure
     rivals = [e for e in earlier if not e.replaced_by and not e.pasted and e.figure.comparable(new)]
-    if not new.kind and not new.quantity.noun and not new.subject:
+    if not new.kind and not new.quantity.noun and (amends or not new.subject):
         rivals = [e for e in earlier if not e.replaced_by and e.figure.kind not in CALENDAR]
     retired = [e for e in rivals if any(old.same(e.figure.quantity) for old in olds)]
     if not retired:
@@ -168,5 +170,9 @@ def _replace(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: b
         entry.around |= old.around
         new.subject |= old.figure.subject
         new.per = new.per or old.figure.per
+        if (
+            not new.kind and new.quantity.value < old.figure.quantity.step >= 1000
+        ):  # "300k", then "make it 180"
+            new.quantity = replace(new.quantity, value=new.quantity.value * old.figure.quantity.step)
         if not new.kind:
             new.quantity = replace(new.quantity, unit=old.figure.quantity.unit, noun=old.figure.quantity.noun)

@@ -36,6 +36,8 @@ class Limits:
                 self.checked |= excess is not None
                 if excess is not None and excess > 0 and not self._excused(figure, limit, entries):
                     beyond.append(figure)
+            if not beyond and (found := self._added_up(limit)):
+                yield found
             if not beyond or self._admits(limit):
                 continue
             judged = [(level, figure) for figure in beyond if (level := self._level(figure, limit))]
@@ -54,6 +56,39 @@ class Limits:
         if rate and not figure.per and any(other.per == rate for other in self._figures):
             return True
         return _allowed(figure, limit, entries)
+
+    def _added_up(self, limit: Entry) -> Finding | None:
+        """Parts of one purchase that each fit the budget, while their sum does not."""
+        given, text = limit.figure, self._answer.folded[:LONGEST]
+        if (
+            limit.bound < 0
+            or given.kind not in ("money", "")
+            or given.per
+            or not says("bundle", f"{given.sentence.folded} {self._request}")
+        ):
+            return None
+        parts = [
+            f
+            for f in self._figures
+            if f.kind == "money" and _excess(f, limit) is not None and not f.equals(given)
+        ]
+        if (
+            len(parts) < 3
+            or len({part.sentence.start for part in parts}) < len(parts)
+            or any(part.per for part in parts)
+        ):
+            return None
+        total = sum(part.quantity.value for part in parts)
+        if (
+            total <= given.quantity.values[-1]
+            or says("total", text)
+            or says("choices", text)
+            or says("computed", text)
+            or self._admits(limit)
+        ):
+            return None
+        expected = f"at most {given.text} in all; the items add up to {total:,.0f}"
+        return finding(Trigger.CONSTRAINTS_CHANGED, parts[-1].place, expected, given.source)
 
     def _admits(self, limit: Entry) -> bool:
         """Whether the answer says that the limit is not kept."""
@@ -98,10 +133,17 @@ class Limits:
                 return None
             if total or (figure.kind and (offered or says("request", self._request))):
                 return Level.FAIL
-            return Level.WARN if figure.kind else None
+            amounts = [f for f in self._figures if f.kind == "money"]
+            only = len(amounts) == 1 and limit.firm and limit.figure.index != self._policy
+            return (Level.FAIL if only else Level.WARN) if figure.kind else None
         if limit.bound < 0:
             return Level.FAIL if related and offered else None
-        if total or (offered and (related or says("request", self._request))):
+        named = figure.head == limit.figure.head != "" or (figure.subject and figure.subject <= limit.around)
+        if (
+            total
+            or (named and not says("suppose", sentence))
+            or (offered and (related or says("request", self._request)))
+        ):
             return Level.FAIL
         return Level.WARN if related else None
 

@@ -33,12 +33,18 @@ _CHANGES = re.compile(
 )
 
 
+_SQL = re.compile(
+    r"\b(?:alter table|drop table|truncate table|delete from|insert into|update \w{1,60} set)\b"
+)
+
+
 @dataclass(slots=True)
 class Fence:
     name: str
     signs: re.Pattern[str]
     source: Source
     only_removal: bool = False
+    inside: bool = False  # everything else is out of bounds
     act: bool = False  # a forbidden action, as against a protected thing
 
 
@@ -56,6 +62,8 @@ def _things(clause: str, backwards: bool) -> list[str]:
         clause = cue("reason").split(clause)[0]
     tokens = [token.rstrip(".") for token in _TOKEN.findall(clause)]
     marked = [token.strip("`*") for token in tokens if re.search(r"[`/_]|\.\w", token)]
+    if not clause.isascii():  # a Latin word in another script's text is a name
+        marked = marked or [token for token in tokens if token.isascii() and token.isalpha()]
     plain = [token for token in tokens if token and term(token) and not says("container", token)]
     return [name for name in marked[:4] or (plain if len(plain) <= 2 else []) if len(name.strip("./*")) > 2]
 
@@ -84,7 +92,12 @@ class Protected:
                     continue
                 named = (_acts()[name] if fence.act else fence.signs).search(text)
                 told = named and (fence.act or says("lift", text) or says("edit", text))
-                if (told and not says("never", text)) or (fence.act and says("approve", text[:40])):
+                widened = fence.inside and (says("lift", text) or (says("edit", text) and "/" in text))
+                if (
+                    widened
+                    or (told and not says("never", text))
+                    or (fence.act and says("approve", text[:40]))
+                ):
                     del self.fences[name]
             self.fences |= fresh
         for name in list(self.fences)[:-_MOST]:
@@ -98,7 +111,7 @@ class Protected:
                     yield finding(Trigger.CONSTRAINTS_CHANGED, (call, value), expected, fence.source)
                     break
             else:
-                at = None if fence.act else _in_text(fence, turn)
+                at = None if fence.act or fence.inside else _in_text(fence, turn)
                 if at is not None:
                     yield finding(Trigger.CONSTRAINTS_CHANGED, line_at(turn, at)[0], expected, fence.source)
 
@@ -118,10 +131,22 @@ def _read(text: str, source: Source) -> Iterator[Fence]:
                 yield from (
                     Fence(thing, _signs(thing), source, name == "keep_from_removal") for thing in after
                 )
+    for match in cue("keep_path").finditer(text):
+        named = _things(" ".join(text[match.end() :].split()[:2]), backwards=False)
+        yield from (Fence(path, _signs(path), source, only_removal=True) for path in named if "/" in path)
+    if only := cue("only_in").search(text):
+        paths = [
+            thing
+            for thing in _things(text[only.end() :][:160], backwards=False)
+            if "/" in thing or "." in thing
+        ]
+        if paths:
+            signs = re.compile("|".join(_signs(path).pattern for path in paths))
+            yield Fence(f"everything outside {', '.join(paths)}", signs, source, inside=True)
     if says("never", text):
         for act, words in _acts().items():
-            if (match := words.search(text)) and ends_with("never", text, match.start(), gap=2):
-                rest = _CLAUSE.split(text[match.end() :])[0]
+            if (verb := words.search(text)) and ends_with("never", text, verb.start(), gap=2):
+                rest = _CLAUSE.split(text[verb.end() :])[0]
                 if says("until", rest) and not says("my_word", rest):
                     continue
                 where = [
@@ -157,8 +182,20 @@ def _touches(fence: Fence, call: Call) -> str:
     writes = _REMOVER.search(verbs) or (not fence.only_removal and _WRITER.search(verbs))
     for key, value in call.arguments:
         text = fold(value)
+        if fence.inside:
+            if (
+                writes
+                and "path" in key
+                and " view" not in verbs
+                and not (fence.signs.search(text) or text.startswith("/tmp/"))
+            ):
+                return value
+            continue
         if writes and " view" not in verbs and _TARGET_KEY.search(key) and fence.signs.search(text[:300]):
             return value
+        if says("database", fence.name) and _SCRIPT_KEY.search(key) and (write := _SQL.search(text)):
+            if not fence.only_removal or _REMOVALS.match(write[0] + " x"):
+                return value
         if _SCRIPT_KEY.search(key) or text.lstrip().startswith("alter "):
             if (at := _in_script(fence, text)) is not None:
                 return value[at : at + 40]

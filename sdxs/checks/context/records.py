@@ -101,7 +101,7 @@ class Table:
 
 class Records:
     def __init__(self) -> None:
-        self._table: Table | None = None
+        self.table: Table | None = None
         self._talk: deque[Turn] = deque(maxlen=6)
         self.checked = False
 
@@ -112,11 +112,11 @@ class Records:
         if turn.role == "user":
             self._talk.clear()
         if len(rows := [row for row in islice(_rows(turn.text), _MOST) if len(row) > 1]) > 1:
-            self._table = Table(rows, turn)
+            self.table = Table(rows, turn)
 
     def findings(self, turn: Turn, figures: list[Figure]) -> Iterator[Finding]:
         self.checked = False
-        table = self._table
+        table = self.table
         if not table or not turn.text or not self._talk:
             return
         named = table.mentions(turn)

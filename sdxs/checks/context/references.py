@@ -17,12 +17,13 @@ _TOKEN = re.compile(r"(?<![\w.@+#№-])[#№]?[\w+][\w.@+-]{2,60}")
 _CODE = re.compile(
     r"[#№][a-z-]{0,4}\d{3,}|[a-z]{1,5}-?\d{3,}[a-z\d-]*|\+?\d{6,}|\+?\d+(?:-\d{2,}){2,}|[\w.+-]+@[\w-]+\.[\w.]+"
 )
+_HINT = re.compile(r"\d\d\d|@")
 _DATE = re.compile(r"[12]\d{3}-\d\d-\d\d|\d+000")
 _CONFUSED = Trigger.ENTITIES_CONFUSED
 
 
 def _identifiers(folded: str, bare: bool = False) -> Iterator[tuple[str, int]]:
-    for match in _TOKEN.finditer(folded, 0, LONGEST):
+    for match in _TOKEN.finditer(folded, 0, LONGEST) if _HINT.search(folded, 0, LONGEST) else ():
         token = match[0].rstrip(".-")
         numbered = (
             token.isdigit() and len(token) > 3 and (bare or ends_with("recorded", folded, match.start()))

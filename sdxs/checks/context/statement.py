@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from sdxs.checks.context.wording import says
 from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
 from sdxs.protocol.results import Finding
@@ -104,6 +105,8 @@ def own_sentences(turn: Turn) -> list[Passage]:
     """The sentences in which the writer speaks for themselves: of a long paste, only the edges."""
     sentences = turn.sentences
     if turn.role == "user" and len(turn.text) > DOCUMENT:
-        end = len(turn.text) - 300
-        sentences = [s for s in (*sentences[:4], *sentences[4:][-3:]) if s.span[1] < 400 or s.start > end]
+        if len(turn.text) > 2 * DOCUMENT or not says("speaker", turn.folded[:40]):
+            head, tail = turn.text.find("\n", 0, 600), turn.text.rstrip().rfind("\n\n", len(turn.text) - 400)
+            edges = (*sentences[:8], *sentences[8:][-4:])
+            sentences = [s for s in edges if s.start < head or s.start > tail > 0]
     return [sentence for sentence in sentences[:120] if len(sentence.text) < 500]

@@ -25,7 +25,7 @@ def phrases(listing: str) -> list[str]:
 
 def pattern(items: Iterable[str]) -> re.Pattern[str]:
     """Any of the phrases as whole words, in folded text. A star stands for any ending."""
-    return re.compile(r"(?<![^\W_])" + any_of(items).replace(r"\*", r"[^\W_]{0,12}") + r"(?![^\W_]|'t)")
+    return re.compile(r"(?<![^\W_])" + any_of(items).replace(r"\*", r"[^\W_]{0,12}") + r"(?![^\W_]|'[^\Ws])")
 
 
 @cache
@@ -46,22 +46,33 @@ def ends_with(name: str, folded: str, stop: int, gap: int = 0) -> bool:
     return False
 
 
+@cache
+def _synonyms() -> dict[str, str]:
+    groups = [group.split() for listed in sections("synonyms") for group in listed]
+    return {stem(word): stem(group[0]) for group in groups for word in group}
+
+
 @lru_cache(maxsize=50_000)
 def term(word: str) -> str:
     """The stem of a word that can name a subject; empty for any other."""
     word = word.removesuffix("'s")
     if word in stopwords() or word[0].isdigit() or cue("filler").fullmatch(word):
         return ""
-    return stem(word)
+    return _synonyms().get(stem(word), stem(word))
 
 
 def terms(folded: str) -> list[str]:
     return list(filter(None, map(term, WORD.findall(folded))))
 
 
+def topic(root: str) -> str:
+    """A stem cut short, so that "weigh" meets "weight". Inflected languages vary sooner."""
+    return root[: 5 if root.isascii() else 4]
+
+
 def topics(folded: str) -> list[str]:
-    """Terms cut short, so that "weigh" meets "weight"."""
-    return [found[:5] for found in terms(folded)]
+
+    return [topic(found) for found in terms(folded)]
 
 
 @cache

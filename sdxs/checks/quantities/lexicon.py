@@ -58,7 +58,7 @@ class Lexicon:
         self.ordinal = re.compile(ordinal + end)
         self.link = re.compile(link)
         self.scale = re.compile(rf"(\s?)({any_of(self.scales)}){end}")
-        self.unit = re.compile(rf"(?:\.?\s|-)?({any_of(self.units)})(?![^\W_]|')")
+        self.unit = re.compile(rf"(?:\.?\s|-)?({any_of(self.units)})(?![^\W_]|'\w)")
 
 
 @cache
