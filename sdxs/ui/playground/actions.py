@@ -63,7 +63,7 @@ def _step_form(desk: Desk, monitor: Monitor) -> None:
     why = (
         f"{steps.why_reset(monitor)} The model gets a fresh context, which ends with this." if fresh else None
     )
-    st.text_area(f"{label} (you can edit it)", step.text, key=key, height=140, help=why)
+    st.text_area(f"{label} (you can edit it)", step.text, key=key, height="content", help=why)
 
     def send() -> None:
         text = st.session_state[key]

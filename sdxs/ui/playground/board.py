@@ -75,7 +75,7 @@ def _board(desk: Desk, busy: bool) -> None:
             chat = [*messages, Message(role="assistant", text=text)]
         else:
             chat = messages
-        height = "11rem" if asked else "max(18rem, 100vh - 29rem)"
+        height = "11rem" if asked else "clamp(16rem, 100vh - 31rem, 40rem)"
         html = (
             transcript(chat, answers, current=current, height=height) if chat else render("playground.blank")
         )
