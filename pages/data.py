@@ -9,8 +9,9 @@ from sdxs.ui.snippets import snippets
 
 WAYS_IN = {"files": "Import files", "paste": "Paste a transcript"} if visit.can_write() else {}
 
-st.title("Data", anchor=False)
-way = filters.switch("Way", "way", WAYS_IN | {"connect": "Connect an app", "export": "Export"})
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Data", anchor=False)
+    way = filters.switch("Way", "way", WAYS_IN | {"connect": "Connect an app", "export": "Export"})
 
 if way == "files":
     st.write(

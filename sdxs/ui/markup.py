@@ -25,6 +25,8 @@ _SWITCHES = re.compile("[\ue000-\ue003]")
 _PIECES = re.compile("(<[^>]*>|[\ue000-\ue003])")
 _OPENING_SYNTAX = re.compile(r"(?:```\w*\n|\d{1,3}[.)] |[-+] |[\s*_`~#>|])*")
 _CLOSING_SYNTAX = " \t\r\n*_`~|"
+_PARAGRAPH_END = re.compile(r"(?<!:)\n\n")  # a colon leads on to the next paragraph
+_BOLD = re.compile(r"(?<![\w*])\*\*([^\s*<][^*<\n]*)\*\*")
 _PARSED_CHARS = 30_000  # longer text is shown unformatted
 
 # Links stay as written, because the address that a model cites is evidence.
@@ -60,12 +62,13 @@ def excerpt(text: str, mark: Mark, around: int = 160) -> Markup:
         before = before.rpartition("\n\n")[2]
     elif mark.start > around:
         before = before.partition("\n")[2] if "\n" in before else "…" + before.partition(" ")[2]
-    if "\n\n" in after:
-        after = after.partition("\n\n")[0]
+    if end := _PARAGRAPH_END.search(text, mark.end, mark.end + around):
+        after = text[mark.end : end.start()]
     elif mark.end + around < len(text):
         after = after.rpartition("\n")[0] if "\n" in after else after.rpartition(" ")[0] + "…"
     inside = shorten(text[mark.start : mark.end], 4 * around)
-    return Markup('{}<mark class="{}">{}</mark>{}').format(before.lstrip(), mark.tone, inside, after.rstrip())
+    html = Markup('{}<mark class="{}">{}</mark>{}').format(before.lstrip(), mark.tone, inside, after.rstrip())
+    return Markup(_BOLD.sub(r"<b>\1</b>", html).replace("\n\n", "\n"))
 
 
 def shorten(text: str, length: int) -> str:

@@ -13,7 +13,8 @@ from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Incident
 from sdxs.store import Session
 from sdxs.store.annotations import on_incident, triage, verdicts
-from sdxs.ui import markup, parts, privacy, words
+from sdxs.ui import markup, privacy, words
+from sdxs.ui.evidence import evidence
 from sdxs.ui.render import render, stylesheet
 from sdxs.ui.timeline import timeline
 from sdxs.ui.transcript import transcript, window
@@ -74,7 +75,7 @@ class Story:
 
     @property
     def opening(self) -> Message:
-        return self._message(self.incident.opened_at) or Message(role="assistant")
+        return next(iter(self.session.messages[self.incident.opened_at :]), Message(role="assistant"))
 
     @property
     def latest(self) -> Assessment:
@@ -83,9 +84,7 @@ class Story:
         return next(own, None) or answer_at(self.session, self.incident.opened_at)
 
     def evidence(self) -> Markup:
-        finding, index = self.incident.finding, self.incident.opened_at
-        asked = next((m.text for m in reversed(self.session.messages[:index]) if m.role == "user"), "")
-        return parts.evidence(finding, self.opening, self._message(finding.source), index, asked)
+        return evidence(self.incident.finding, self.session.messages, self.incident.opened_at)
 
     def attempts(self) -> list[Attempt]:
         """The answer that failed, and each one that ended a recovery cycle."""
@@ -97,7 +96,7 @@ class Story:
         attempts = []
         for number, index in enumerate(ends):
             since = messages[ends[number - 1] + 1 : index] if number else []
-            sent: list[Message] = []
+            sent = [] if number else messages[:index][-1:]
             for message in since:
                 sent = list(message.context) or [*sent, message]
             answer, said = answer_at(self.session, index), messages[index]
@@ -159,10 +158,6 @@ class Story:
         for note in self.notes:
             lines += [f"{_code(note.author)} wrote:", _block(note.comment)] if note.comment else []
         return "\n".join(lines)
-
-    def _message(self, index: int | None) -> Message | None:
-        messages = self.session.messages
-        return messages[index] if index is not None and index < len(messages) else None
 
 
 def _fence(text: str, least: int) -> str:

@@ -19,6 +19,7 @@ from sdxs.ui.render import render
 Upload = tuple[str, bytes]  # a name and the content
 _PREVIEWED = 5
 _KEPT_PROBLEMS = 200
+_PROGRESS_EVERY = 20  # conversations
 
 
 @dataclass
@@ -81,11 +82,21 @@ def offer(uploads: Sequence[Upload], identity: object, key: str) -> None:
 def _import(uploads: Sequence[Upload]) -> Account:
     account, bar = Account(), st.progress(0.0, "Reading…")
 
-    def progress(share: float) -> None:
-        bar.progress(min(share, 1.0), f"Reading and checking: {len(account.saved):,} stored so far")
+    shares: list[float] = [0.0]  # how much of the input had been read with each conversation
+
+    def note_share(share: float) -> None:
+        shares[-1] = share
+
+    def reading() -> Iterator[Conversation]:
+        for conversation in conversations(uploads, account, note_share):
+            shares.append(shares[-1])
+            if len(shares) % _PROGRESS_EVERY == 2:
+                done = len(account.saved)
+                bar.progress(min(shares[done], 1.0), f"{len(shares) - 1:,} read, {done:,} checked and stored")
+            yield conversation
 
     try:
-        for saved in store().saving(conversations(uploads, account, progress)):
+        for saved in store().saving(reading()):
             account.saved.append(saved)
     except SdxsError as error:
         account.problems.insert(0, f"The import stopped: {error}. Importing again adds only what is missing.")

@@ -81,10 +81,18 @@ def test_markdown_for_a_ticket_keeps_conversation_text_inside_code(store):
     assert "elsewhere.example" in html and "<img" not in html
 
 
+def test_the_evidence_says_each_thing_once_and_lists_the_tools_that_did_run(store):
+    examples.load(store)
+    drift = story_of(store, "example-drifting-budget", 5).evidence().striptags()
+    assert drift.count("Our budget is €6,000") == drift.count("message 0") == 1
+    assert "In reply to Nice. Could we stay" in drift
+    assert "message 2 get_order" in story_of(store, "example-refund-never-made", 6).evidence().striptags()
+
+
 def test_each_attempt_shows_what_it_was_sent(store):
     examples.load(store)
     failed, corrected, reset = story_of(store, "example-forgotten-format", 6).attempts()
-    assert (failed.sent, [message.step for message in corrected.sent]) == ([], ["feedback"])
+    assert "thesis" in failed.sent[0].text and [message.step for message in corrected.sent] == ["feedback"]
     assert reset.fresh and [message.role for message in reset.sent] == ["system", "user"]
     assert "sounds awful" not in "".join(message.text for message in reset.sent)
 
