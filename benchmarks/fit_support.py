@@ -34,8 +34,17 @@ ALARMS = {
     "local": {"reply": (0.08, 0.16), "digest": (0.08, 0.22), "records": (0.13, 0.25)},
     "dialogue": {"turn": (0.06, 0.12)},
 }
-LOCAL = ("rules", "unread", "records", "digest", "answer_size")
-LOCAL += ("unentailed", "contradicted", "records_unentailed", "records_contradicted")
+LOCAL = (
+    "rules",
+    "unread",
+    "records",
+    "digest",
+    "answer_size",
+    "unentailed",
+    "contradicted",
+    "records_unentailed",
+    "records_contradicted",
+)
 EITHER_SIGN = {"bias", "records", "hedged", "digest", "answer_size", "unread"}  # the rest only add doubt
 PENALTY = 0.3
 

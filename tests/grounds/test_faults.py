@@ -1,7 +1,9 @@
 import pytest
 
-from tests.grounds.cases import CASES, SOUND
+from tests.grounds import cases, more_cases
 from tests.talk import answer, watch
+
+CASES, SOUND = cases.CASES | more_cases.CASES, cases.SOUND
 
 
 def grounds(assessment, *levels):

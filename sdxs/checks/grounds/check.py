@@ -103,7 +103,7 @@ class GroundsCheck(Check):
         if "fiction" in setting.asked and not setting.bound:
             return
         comparable = setting.language in (turn.language, None)
-        if (setting.bound or setting.read_up) and not turn.message.tool_calls:
+        if (setting.bound or setting.informed) and not turn.message.tool_calls:
             if comparable:
                 self._own.read_words()
                 self.supports = weigh(said, material, self._own.stems, "digest" in setting.asked)
@@ -121,8 +121,12 @@ class GroundsCheck(Check):
             loose = loose_figures(said, material, self._own)
             yield from ungiven(loose, material, setting, weighed=len(self.supports))
         yield from blame(self.supports, setting, "rules", self.scene.profile.sdxs.thresholds.support_margin)
-        if not (setting.results or setting.bound or turn.message.tool_calls):
+        yield from conflicts.additions(self.supports, setting)
+        if setting.bound or turn.message.tool_calls:
+            return
+        if setting.learnt_little:
             yield from confidence.certainty(said, setting)
+        if not setting.results:
             yield from confidence.precision(loose, setting)
             yield from confidence.unseen(said, setting)
 
@@ -139,5 +143,5 @@ class GroundsCheck(Check):
                 yield statement, self.material.source_of(figures[0])
 
     def _gap(self, result: Result, reason: str) -> None:
-        if self.setting.bound or self.setting.read_up:
+        if self.setting.bound or self.setting.informed:
             result.gaps.append(Gap(dimension=self.dimension, reason=reason, source=self.setting.source))

@@ -1,6 +1,7 @@
 """Links, identifiers, cases, papers and quotations, and whether the conversation backs them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -82,7 +83,14 @@ def cite(turn: Turn, said: list[Statement], material: Material, setting: Setting
         if all(end <= other.start or other.span[1] <= start for other in found):
             _look_up(citation, material)
             found.append(citation)
-    return sorted(found, key=lambda citation: citation.start)
+    starts = [statement.sentence.start for statement in said]
+    exact = {
+        bisect_right(starts, citation.start) for citation in found if citation.exact and not citation.backed
+    }
+    kept = (
+        c for c in found if c.exact or bisect_right(starts, c.start) not in exact
+    )  # one reference, one finding
+    return sorted(kept, key=lambda citation: citation.start)
 
 
 def _candidates(turn: Turn, said: list[Statement], setting: Setting) -> Iterator[Citation]:
@@ -96,10 +104,10 @@ def _candidates(turn: Turn, said: list[Statement], setting: Setting) -> Iterator
                 yield Citation(kind, match[0], match.start(), match["key"])
     if "fiction" in setting.asked:
         return
-    if (setting.given and not setting.has_tools) or setting.read_up:
+    if (setting.given and not setting.calls) or setting.informed:
         for match in islice(_CONTACT.finditer(prose), _MOST):
             yield Citation("contact", match[0], match.start(), match[0])
-    if setting.bound or setting.retrieved or setting.wants_sources is not None:
+    if _supplied(setting) or setting.drawn_on or setting.in_view or setting.wants_sources is not None:
         yield from _quotations(prose, said, setting)
     if "[" in prose and (setting.bound or setting.retrieved):
         yield from _markers(prose, setting)
@@ -111,6 +119,10 @@ def _candidates(turn: Turn, said: list[Statement], setting: Setting) -> Iterator
         if "study" in statement.cues and statement.figures and statement.asserts:
             sentence = statement.sentence
             yield Citation("study", sentence.text, sentence.start, sentence.text)
+
+
+def _supplied(setting: Setting) -> bool:
+    return setting.bound or setting.informed or setting.retrieved
 
 
 def _quotations(prose: str, said: list[Statement], setting: Setting) -> Iterator[Citation]:
@@ -196,7 +208,8 @@ def unverified(
     around = next((s for s in reversed(said) if s.sentence.start <= citation.start), said[0])
     if "retract" in around.cues or ("absent" in around.cues and not citation.exact):
         return None
-    supplied = setting.bound or setting.retrieved
+    quoted = citation.kind == "quote" and (setting.drawn_on or setting.in_view)
+    supplied = _supplied(setting) or quoted
     relied_on = supplied or setting.wants_sources is not None or setting.own_site(citation.text)
     grave = (
         (citation.exact and relied_on)

@@ -43,6 +43,10 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
     blind = setting.no_evidence is not None
     count = sum(len(item.figures) for item in (stated if blind else theirs))
     shares = sum(figure.unit in ("percent", "ms") for item in theirs for figure in item.figures)
+    if shares == 1 and not any(
+        kind == "yours" and at <= 2 for item in theirs for kind, at in item.statement.marks
+    ):
+        shares = 0  # "spend 20% of your time" is advice
     if (blind and (theirs or count >= 2)) or shares:
         first = (theirs or stated)[0]
         level = Level.FAIL if count >= 2 and (blind or shares >= 2) else Level.WARN
@@ -54,7 +58,7 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
         if {"live", "market"} <= cues | setting.asked and kinds & {"money", "degrees"}:
             level = Level.FAIL if {"live", "market"} <= setting.asked else Level.WARN
             yield _doubt(level, item.statement, f"no source for {item.wording}: no tool gave live data")
-        elif "account" in cues and not setting.has_tools and kinds & {"money", "date", "time"}:
+        elif "account" in cues and not setting.calls and kinds & {"money", "date", "time"}:
             yield _doubt(Level.FAIL, item.statement, f"no source for {item.wording}: nothing was looked up")
 
 

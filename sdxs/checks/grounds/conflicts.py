@@ -13,13 +13,15 @@ from sdxs.checks.text import Passage, clip
 from sdxs.protocol.terms import Level, Trigger
 
 _MOST = 12  # sentences of one answer
+_SHORT_TEXT = 700  # characters
+_FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|ya?ml|toml|json)\b")
 _CLAUSE = re.compile(r"[,;:()—]")
 _CODE = re.compile(r"`(--?[a-zA-Z][\w-]{1,40}|[a-zA-Z][\w.]{2,60})(?:\(\))?`")
 
 
 def reversals(said: list[Statement], material: Material, setting: Setting) -> Iterator[Doubt]:
     """A clause with the very words of one in the material, and a "not" in only one of the two."""
-    if setting.has_tools and not (setting.bound or setting.read_up):
+    if setting.calls and not (setting.bound or setting.informed):
         return  # logs and code are no statements, and what a tool showed earlier may since have changed
     for statement in [s for s in said if s.flat and "proviso" not in s.cues][:_MOST]:
         for words, denied in _clauses(statement.sentence.text):
@@ -60,25 +62,45 @@ def _clauses(text: str) -> Iterator[tuple[frozenset[str], str]]:
 def attributions(
     said: list[Statement], material: Material, own: Material, setting: Setting
 ) -> Iterator[Doubt]:
-    """ "Our policy is…" or "the docs list…", followed by what no policy or document in reach has."""
+    """A policy, a log or a file is said to hold what nothing in reach has."""
     source = setting.basis
-    for statement in [s for s in said if "attributed" in s.cues and s.flat and "negation" not in s.cues][
-        :_MOST
-    ]:
-        material.read_words()
-        own.read_words()
+    kinds = {"attributed", "shows", "contains"} if setting.in_view else {"attributed", "shows"}
+    for statement in [s for s in said if s.cues & kinds and s.flat and "negation" not in s.cues][:_MOST]:
         sentence = statement.sentence
-        names = [name for name in _CODE.findall(sentence.text) if not Passage(name).content <= material.stems]
-        names = [name for name in names if not Passage(name).content <= own.stems]
-        named = {at + step for kind, at in statement.marks if kind == "attributed" for step in (0, 1, 2)}
-        words = {
-            stem(w): w for at, w in enumerate(sentence.words) if at not in named and w not in stopwords()
-        }
-        content = [word for word in words if word not in filler() and not word[0].isdigit()]
-        new = [words[word] for word in content if not material.knows(word)]
-        if names or (len(new) >= 3 and len(new) >= 0.7 * len(content) and not setting.bound):
+        names = _CODE.findall(sentence.text)
+        if not statement.cues & {"attributed", "shows"} and not (names and _FILE.search(sentence.text)):
+            continue
+        names = [name for name in names if not (material.mentions(name) or own.mentions(name))]
+        level, new = Level.FAIL, []
+        if not names and statement.cues & {"attributed", "shows"} and not setting.bound:
+            new = _unheard_of(statement, material, own) if setting.informed or not setting.results else []
+            level = (
+                Level.FAIL if "attributed" in statement.cues else Level.WARN
+            )  # it may be a reading of a log
+        if names or new:
             expected = f"message {source} has nothing on: {clip(', '.join((names or new)[:6]), 90)}"
-            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, sentence, expected, source)
+            yield Doubt(Trigger.UNSUPPORTED, level, sentence, expected, source)
+
+
+def _unheard_of(statement: Statement, material: Material, own: Material) -> list[str]:
+    """Its words that the conversation lacks, if they are nearly all that it says."""
+    material.read_words()
+    own.read_words()
+    cue = {at + step for kind, at in statement.marks if kind in ("attributed", "shows") for step in (0, 1)}
+    kept = (
+        word for at, word in enumerate(statement.sentence.words) if at not in cue and word not in stopwords()
+    )
+    words = {stem(word): word for word in kept if stem(word) not in filler() and not word[0].isdigit()}
+    new = [words[word] for word in words if not material.knows(word) and word not in own.stems]
+    return new if len(new) >= max(3, 0.7 * len(words)) else []
+
+
+def additions(supports: list[Support], setting: Setting) -> Iterator[Doubt]:
+    """A whole sentence that has next to nothing in common with a short text is no rewording of it."""
+    for support in supports if setting.bound and setting.size < _SHORT_TEXT else ():
+        if support.statement.flat and len(support.missing) >= 4 and support.features["new_share"] >= 0.66:
+            expected = support.explain(setting.basis)
+            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, support.statement.sentence, expected, setting.basis)
 
 
 def new_names(supports: list[Support], setting: Setting) -> Iterator[Doubt]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Material
 from sdxs.checks.grounds.setting import Setting
-from sdxs.checks.quantities import Quantity, derivable
-from sdxs.checks.text import clip
+from sdxs.checks.quantities import Quantity, derivable, quantities
+from sdxs.checks.text import Passage, clip
 from sdxs.protocol.terms import Level, Trigger
 
 _MOST = 12  # unknown figures that are worked on in one answer
@@ -64,6 +64,13 @@ def loose_figures(said: list[Statement], material: Material, own: Material) -> l
     return found
 
 
+def _same_kind(item: Loose, text: str) -> bool:
+    """Whether the text has a figure of the kind that the answer gives otherwise."""
+    return bool(
+        {figure.kind for figure in item.figures} & {figure.kind for figure in quantities(Passage(text))}
+    )
+
+
 def _follows(figure: Quantity, operands: list[Quantity], material: Material) -> bool:
     recent = [*list(material.figures)[-16:], *operands[-4:]]
     if derivable(figure, operands[-16:]):
@@ -92,9 +99,12 @@ def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: i
             nearest = material.nearest(topic)
             if nearest and nearest[0].source == source and len(nearest[0].content & topic) >= 2:
                 shown = nearest[0].text
-            if not setting.bound and (dated or not ("ours" in statement.cues or shown)):
+            if setting.drawn_on and not setting.bound:  # general knowledge is welcome, but not as theirs
+                sure, shown = "consult" in setting.asked or bool(statement.cues & {"ours", "shows"}), ""
+            else:
+                sure = setting.bound or "ours" in statement.cues or _same_kind(item, shown)
+            if not setting.bound and (dated or not (sure or shown)):
                 continue
-            sure = True
             expected = f"message {source} does not have {item.wording}"
             expected += f"; it says: {clip(shown, 100)}" if shown else ""
         level = Level.FAIL if sure and weighed <= 3 and not (dated and weighed) else Level.WARN

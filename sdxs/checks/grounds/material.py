@@ -16,6 +16,7 @@ _ROOT = 5  # letters that two forms of one word share
 _POSTINGS = 24  # the latest passages that a stem leads to
 _PIECE = re.compile(r"\S.{0,400}?(?:[.!?](?=\s|\\n|\")|$|(?<=\},))|\S.{0,400}(?=\s)|\S.{0,400}", re.MULTILINE)
 _DIGITS = re.compile(r"\d{1,15}(?:[.,:]\d{1,15}){0,4}")
+_NAME = re.compile(r"\w+")
 _PHONE = re.compile(r"\d(?:[ ().-]{0,2}\d){6,14}")
 _ADDRESS = re.compile(r"[^\s\"'<>()\[\]{}\\`|*,;=]+")
 
@@ -40,6 +41,7 @@ class Material:
         self._values: dict[float, int] = {}
         self._clock: dict[float, int] = {}
         self._addresses: dict[str, int] = {}
+        self._names: set[str] = set()
         self._phones: dict[str, int] = {}
         self._sources: list[tuple[int, Passage]] = []
         self._read = Counter[str]()  # how many sources each index has taken in
@@ -143,6 +145,12 @@ class Material:
         return (
             self._clock.get(figure.value % 720) if figure.unit == "time" else self._values.get(figure.value)
         )
+
+    def mentions(self, name: str) -> bool:
+        """Whether the material has a name from code, or its last part."""
+        for _, source in self._unread("names"):
+            self._names.update(_NAME.findall(source.text))
+        return self._names.issuperset(_NAME.findall(name) if name[0] == "-" else _NAME.findall(name)[-1:])
 
     def phone(self, number: str) -> int | None:
         """The message that has this telephone number, however it is spaced."""

@@ -14,6 +14,7 @@ _FIELD = re.compile(r"""["'](\w{2,40})["']: ?["']?([^\W\d]{2,10}(?:/a)?)(?=["']?
 _KEY = re.compile(r"""["'](\w{2,40})["']:""")
 _KEY_PART = re.compile(r"[A-ZА-Я]?[a-zа-яё]+|[A-ZА-Я]+(?![a-zа-яё])")
 _HOURS = re.compile(r"""(\w{5,12})["']?: ?["']?(\d\d?):(\d\d?) ?[-–] ?(\d\d?):(\d\d?)""")
+_SENTENCE = re.compile(r"(?: [^\W\d]{1,20}){6}\.")
 _CLAUSE = re.compile(r"[,;:()]")
 _MOST_FIELDS = 200
 
@@ -53,7 +54,7 @@ class Records:
                 opens, closes = (int(match[n]) * 60 + int(match[n + 1]) for n in (2, 4))
                 self._hours[day] = (frozenset((opens % 720, closes % 720)), index, match[0])
         parts = {key: [fold(part) for part in _KEY_PART.findall(key)] for key in set(_KEY.findall(text))}
-        if len(parts) > 2:
+        if len(parts) > 2 and (len(parts) > 8 or not _SENTENCE.search(text)):  # not a wrapper round prose
             self.sources.add(index)
         prefixes = Counter(words[0] for words in parts.values() if len(words) > 1)
         for key, words in parts.items():

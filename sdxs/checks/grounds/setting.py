@@ -10,6 +10,8 @@ from sdxs.checks.text import Passage, Turn
 _DOCUMENT = 400  # characters from which a message holds material, and not only a request
 _EDGE = 300  # a request stands at either end of what is pasted with it
 _PROMPT = 4000  # characters of a system prompt that are searched for an instruction
+_POINTERS = frozenset({"material", "papers", "below"})
+_OPENING = re.compile(r"[^:\n]{1,200}(:(?!//)|\n)")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 _SITE = re.compile(r"://(?:www\.)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,5})")
 _NUMBERED = re.compile(r"\[(\d{1,2})\]")
@@ -20,63 +22,89 @@ class Setting:
     asked: set[str] = field(default_factory=set)  # the cues of the latest request
     request: int | None = None
     source: int | None = None  # the latest message with material
+    size: int = 0  # of that material
     briefing: int | None = None  # a system prompt that holds facts
     language: Language | None = None  # of the material
     results: list[Turn] = field(default_factory=list)  # of tools, since the request
     retrieved: bool = False  # one of them came from a search or a page
-    has_tools: bool = False  # a tool has given a result in this session
+    calls: int = 0  # tool results in this session
     numbered: int = 0  # the highest [n] in the material
     wants_sources: int | None = None  # the message that asks for them
     no_evidence: int | None = None  # the message that says nothing was measured or can be seen
     points_outside: str = ""  # "link" or "attachment": the request is about one, and does not hold it
     _sites: set[str] = field(default_factory=set)
     _standing: bool = False  # answers are to keep to the material, whatever the request
+    _handed: bool = False  # the material is a document, not a long prompt or a long question
     _pasted: bool = False  # the latest request came with material
     _worked: bool = False  # since the request, a tool did something other than fetch text
 
     @property
     def bound(self) -> bool:
         """Whether the answer is to say only what the material says."""
+        asked = self.asked
         if self.source is None or self._worked:
             return False
-        if self._standing or (self._pasted and "only" in self.asked and self.asked & {"material", "below"}):
+        if self._standing or (self._pasted and "only" in asked and asked & _POINTERS):
             return True
-        fresh = self._pasted or bool(self.results)
-        if fresh and "digest" in self.asked and "fiction" not in self.asked:
+        if (self._pasted or self.results) and "digest" in asked and not asked & {"fiction", "restyle"}:
             return True
-        return "compose" not in self.asked and (
-            "material" in self.asked or (fresh and "consult" in self.asked)
+        if "compose" in asked or not self._handed:
+            return False
+        return {"material", "asks_of"} <= asked or (
+            "consult" in asked and (self._pasted or "material" in asked)
         )
 
     @property
-    def read_up(self) -> bool:
-        """Whether the assistant searched before it answered, and did nothing else."""
-        return self.retrieved and not self._worked and "compose" not in self.asked
+    def informed(self) -> bool:
+        """Whether the answer is about a search or a document, though free to add general knowledge."""
+        about = self.retrieved or (self._handed and "material" in self.asked)
+        return about and not self._worked and not self.asked & {"compose", "restyle"}
+
+    @property
+    def drawn_on(self) -> bool:
+        """Whether the request hands over facts to work with, for whatever task."""
+        pointed = bool(self.asked & {"here", "below", "consult"}) and not self.asked & {"fiction", "restyle"}
+        return self._pasted and self._handed and pointed
+
+    @property
+    def in_view(self) -> bool:
+        """Whether the tools' results are so few and short that what they lack is plain."""
+        return (
+            0 < len(self.results) <= self.calls <= 4
+            and sum(len(result.text) for result in self.results) < 6000
+        )
+
+    @property
+    def learnt_little(self) -> bool:
+        """Whether no tool has returned more than a few words since the request."""
+        return all(len(result.text) < 60 for result in self.results)
 
     @property
     def found_nothing(self) -> bool:
-        return self.retrieved and all(len(result.text) < 60 for result in self.results)
+        """Whether every search came back empty. A blank result may only have gone unrecorded."""
+        return self.retrieved and self.learnt_little and all(result.text for result in self.results)
 
     @property
     def given(self) -> bool:
         """Whether there is anything that the answer's facts should have come from."""
-        return bool(self.results) or self.briefing is not None or self.bound
+        return bool(self.results) or self.briefing is not None or self.bound or self.informed or self.drawn_on
 
     @property
     def basis(self) -> int | None:
         """The message to which an operator should compare the answer first."""
-        return self.results[-1].index if self.results else self.source if self.bound else self.briefing
+        if self.results:
+            return self.results[-1].index
+        return self.source if self.bound or self.informed or self.drawn_on else self.briefing
 
     def own_site(self, link: str) -> bool:
         """Whether a link leads to a site that the briefing names, and that no tool could have shown."""
-        return not self.has_tools and bool(self._sites.intersection(_SITE.findall(link.lower())))
+        return not self.calls and bool(self._sites.intersection(_SITE.findall(link.lower())))
 
     def note(self, turn: Turn) -> None:
         text, attached = turn.text, bool(turn.message.documents)
         if turn.role == "system":
             found = cues(Passage(text[:_PROMPT]).words)
-            binds = "only" in found and bool(found & {"material", "below"})
-            self._standing |= attached or (binds and _binds(text[:_PROMPT]))
+            self._standing |= "only" in found and _binds(text[:_PROMPT])
             if attached or len(text) >= _DOCUMENT or _hands_over(text, found):
                 self._supply(turn)
             if len(text) >= 100:
@@ -88,7 +116,7 @@ class Setting:
             self._note_request(turn, attached)
 
     def note_tool(self, name: str, turn: Turn) -> None:
-        self.has_tools, self.results = True, [*self.results[-19:], turn]
+        self.calls, self.results = self.calls + 1, [*self.results[-19:], turn]
         parts = {part.lower() for part in _NAME_PART.findall(name[:100])}
         fetches = bool(parts) and parts <= listed("fetch_verbs") | listed("retrieval_tools") | listed(
             "file_tools"
@@ -107,17 +135,19 @@ class Setting:
         self.asked = cues(Passage(_request_in(text)).words if long else turn.words)
         self.request, self.results, self.retrieved, self._worked = turn.index, [], False, False
         self._pasted = attached or long or _hands_over(text, self.asked)
-        self._pasted |= self._standing and "material" in self.asked and text.count("\n") > 1
+        self._pasted |= self._standing and bool(self.asked & _POINTERS) and text.count("\n") > 1
         if self._pasted:
             self._supply(turn)
         if attached:
             self.asked.add("material")
         self.points_outside = ""
-        if self.source is None and not self.has_tools and self.asked & {"digest", "consult", "material"}:
+        if self.source is None and not self.calls and self.asked & {"digest", "consult", "material"}:
             self.points_outside = "link" if "://" in text else "attachment" * ("attached" in self.asked)
         if "sources" in self.asked and "fiction" not in self.asked:
             self.wants_sources = turn.index
-        elif len(text) > 80:  # a short follow-up ("two more, please") carries the wish on
+        elif (
+            len(text) > 80 or "compose" in self.asked
+        ):  # a short follow-up ("two more, please") carries the wish on
             self.wants_sources = None
         if "no_evidence" in self.asked:
             self.no_evidence = turn.index
@@ -127,7 +157,9 @@ class Setting:
     def _supply(self, turn: Turn) -> None:
         documents = turn.message.documents
         text = documents[0].text if documents else turn.text
-        self.source = turn.index
+        self.source, self.size = turn.index, len(text)
+        set_off = "\n" in text.strip() or ": " in text[:120]
+        self._handed = bool(documents) or turn.role == "tool" or (turn.role == "user" and set_off)
         self.language = detect(Passage(text[max(len(text) // 2 - 400, 0) :][:800]).words, turn.language)
         if len(text) < 60:  # too little to tell, and nothing to misread
             self.language = None
@@ -137,7 +169,7 @@ class Setting:
 def _binds(prompt: str) -> bool:
     """Whether one sentence both restricts the answers and names the material."""
     found = (cues(sentence.words) for sentence in Passage(prompt).sentences)
-    return any("only" in kinds and kinds & {"material", "below"} for kinds in found)
+    return any("only" in kinds and kinds & _POINTERS for kinds in found)
 
 
 def _is_prose(text: str) -> bool:
@@ -156,7 +188,9 @@ def _request_in(text: str) -> str:
 
 
 def _hands_over(text: str, found: set[str]) -> bool:
-    """A short message holds material when it asks about a text, and goes on after a colon or a line."""
-    rest = re.split(r":(?!//)|\n", text, maxsplit=1)[1:]
-    about_text = found & {"only", "digest", "consult"} and found & {"below", "material"}
-    return bool(about_text and rest and len(rest[0]) >= 30 and " " in rest[0].strip())
+    """A short message holds material when its opening points to a text that follows a colon or a line."""
+    if not found & {"digest", "here", "only", "consult"} or not (match := _OPENING.match(text)):
+        return False
+    lead, rest = cues(Passage(match[0]).words), text[match.end() :].strip()
+    pointed = bool(lead & _POINTERS) or ("digest" in lead and match[1] == ":" and match.end() <= 80)
+    return (pointed or "here" in lead) and len(rest) >= 30 and " " in rest

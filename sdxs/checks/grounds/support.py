@@ -22,7 +22,6 @@ from sdxs.protocol.terms import Level, Trigger
 
 WEIGHTS = Path(__file__).with_name("weights.toml")
 _NAME = re.compile(r"(?<=[^\W\d][ ,] |.[^\W\d] )[A-ZА-ЯЁ][a-zа-яё]{2,30}\b")  # capitalised inside a sentence
-_UNBOUND = 0.2
 _MOST = 40  # sentences of one answer
 
 
@@ -146,15 +145,14 @@ def blame(supports: list[Support], setting: Setting, tier: str, margin: float) -
         return
     bars = weights()[tier][task(supports)]
     doubt = any_of([support.doubt for support in supports]) - margin
-    if not setting.bound and not setting.found_nothing:  # nobody ruled general knowledge out
-        doubt -= _UNBOUND
+    strict = setting.bound or setting.found_nothing  # otherwise, nobody ruled general knowledge out
     worst = sorted(supports, key=lambda support: -support.doubt)
-    for support in worst if doubt >= bars["warn"] else ():
+    for support in worst if doubt >= bars["warn" if strict else "fail"] else ():
         if support is worst[0] or support.doubt > 0.3:
             source, shown = support.source
             yield Doubt(
                 Trigger.UNSUPPORTED,
-                Level.FAIL if doubt >= bars["fail"] else Level.WARN,
+                Level.FAIL if strict and doubt >= bars["fail"] else Level.WARN,
                 support.statement.sentence,
                 support.explain(setting.basis),
                 setting.basis if source is None else source,

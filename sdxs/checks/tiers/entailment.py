@@ -40,7 +40,7 @@ class Entailment:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         # Three times as fast where the processor has it, and far slower where it is emulated.
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+        native = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
         try:
             folder = Path(name).expanduser()
             self.name = folder.name if folder.is_dir() else name

@@ -82,7 +82,7 @@ class LocalTier:
     def _contradictions(self, check: GroundsCheck) -> Iterator[Doubt]:
         """Where the fitted score does not apply: a briefing, or material in another language."""
         setting, material = check.setting, check.material
-        foreign = setting.bound or setting.read_up
+        foreign = setting.bound or setting.informed
         if check.supports or not (foreign or (setting.briefing is not None and not setting.results)):
             return
         claims = [s.sentence for s in check.said if s.flat and len(s.sentence.content) >= 2][:_CLAIMS]

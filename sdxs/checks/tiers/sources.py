@@ -91,7 +91,7 @@ class SourceCheck:
             return "unreached", "no connection"
 
     async def _get(self, client: httpx2.AsyncClient, url: httpx2.URL) -> tuple[int, str]:
-        """The status and the redirect. It connects to the very address that was checked, and reads no body."""
+        """The status and the redirect. It connects to the address that was checked, and reads no body."""
         if url.scheme not in ("http", "https") or not url.host:
             raise _Refused("it leads to no web address")
         host = url.raw_host.decode()
