@@ -56,6 +56,8 @@ def need(method: str, path: str) -> Need | None:
         return None
     if path.startswith("/api/commands"):
         return "command"
+    if path.startswith(("/api/webhooks", "/setup")):
+        return "admin"
     if path.startswith("/v1/") or (method, path) == ("POST", "/api/sessions"):
         return "ingest"
     return "viewer" if method in ("GET", "HEAD") else "operator"

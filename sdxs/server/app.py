@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount, Route
 
 from sdxs.errors import InputError, SdxsError
-from sdxs.server import api, commands, links, otlp, proxy, runtime, signin, telemetry
+from sdxs.server import alerts, api, commands, links, otlp, proxy, runtime, signin, telemetry
 from sdxs.server.drain import Drain, draining
 from sdxs.server.gate import Gate
 from sdxs.server.http import HANDLERS
@@ -34,7 +34,7 @@ def _mount(path: str, routes: Sequence[BaseRoute]) -> Mount:
 
 def routes() -> list[BaseRoute]:
     return [
-        _mount("/api", api.ROUTES),
+        _mount("/api", [*api.ROUTES, *alerts.ROUTES]),
         _mount("/v1", [Route("/traces", otlp.traces, methods=["POST"]), *proxy.ROUTES]),
         Route("/metrics", telemetry.metrics),
         *signin.ROUTES,
@@ -70,6 +70,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     try:
         store = await asyncio.to_thread(runtime.store)
         store.jobs.release()
+        alerts.adopt_environment(store)
         _first_admin(store)
     except SdxsError as error:
         print(f"SDX-S cannot start: {error}", file=sys.stderr, flush=True)

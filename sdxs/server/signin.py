@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from sdxs.errors import TooLarge
+from sdxs.errors import InputError, SdxsError, TooLarge
 from sdxs.server import access, links, runtime
 from sdxs.server.http import read_body
 
@@ -22,12 +22,17 @@ input, button {{ box-sizing: border-box; width: 100%; margin: .3rem 0; padding: 
   border: 1px solid #8888; border-radius: 8px }}
 button {{ background: #3451c6; color: #fff; border: 0; cursor: pointer }}
 small {{ opacity: .7 }} [role=alert] {{ color: light-dark(#b3261e, #ff8a80) }}
-</style>
-<main><h1>Sign in to SDX-S</h1><p role="alert">{problem}</p>
+</style>"""
+_FORM = """<main><h1>Sign in to SDX-S</h1><p role="alert">{problem}</p>
 <form method="post" action="/signin"><input type="hidden" name="next" value="{next}">
 <label>Your token or sign-in link<input type="password" name="token" required autofocus></label>
 <button>Sign in</button></form>
 <small>An admin makes one on the Team page, or with <code>sdxs user add NAME</code>.</small></main>"""
+_WELCOME = """<main><h1>You are the admin</h1>
+<p>This browser is signed in. Keep your link for signing in again: it is shown only now.</p>
+<label>Your sign-in link<input readonly value="{link}"></label>
+<form action="/team"><button>Continue</button></form>
+<small>If you lose it, <code>sdxs user reset NAME</code> makes a new one.</small></main>"""
 
 
 def _here(path: str) -> str:
@@ -37,7 +42,7 @@ def _here(path: str) -> str:
 
 
 def _form(next: str, problem: str = "") -> Response:
-    page = _PAGE.format(next=escape(_here(next)), problem=problem)
+    page = (_PAGE + _FORM).format(next=escape(_here(next)), problem=problem)
     return HTMLResponse(page, 401, {"cache-control": "no-store"})
 
 
@@ -65,10 +70,28 @@ async def _sign_in(request: Request) -> Response:
     if not member or not member.can("viewer"):
         return _form(next, "That token is unknown, revoked, or only for programs." if token else "")
     response = RedirectResponse(_here(next), 303, {"cache-control": "no-store"})
+    return _with_cookie(response, request, token)
+
+
+def _with_cookie(response: Response, request: Request, token: str) -> Response:
     secure = request.url.scheme == "https" or links.base().startswith(f"https://{request.url.netloc}")
     response.set_cookie(access.COOKIE, token, max_age=30 * 86400, httponly=True, secure=secure)
     response.delete_cookie(_NEXT)
     return response
+
+
+async def _set_up(request: Request) -> Response:
+    """The first member closes the door, so the browser that adds them is signed in at once."""
+    try:
+        name = parse_qs((await read_body(request, 16_384)).decode(errors="replace")).get("name", [""])[0]
+        if access.signing_in():
+            raise InputError("the team has its first member already")
+        token = await to_thread.run_sync(runtime.store().members.add, name, "admin")
+    except SdxsError as error:
+        refusal = '<main><p role="alert">Nobody was added: {}.</p><a href="/team">Back</a></main>'
+        return HTMLResponse((_PAGE + refusal).format(escape(str(error))), 400)
+    page = (_PAGE + _WELCOME).format(link=escape(links.sign_in(token, str(request.url))))
+    return _with_cookie(HTMLResponse(page, headers={"cache-control": "no-store"}), request, token)
 
 
 async def _sign_out(request: Request) -> Response:
@@ -77,4 +100,8 @@ async def _sign_out(request: Request) -> Response:
     return response
 
 
-ROUTES = [Route("/signin", _sign_in, methods=["GET", "POST"]), Route("/signout", _sign_out)]
+ROUTES = [
+    Route("/signin", _sign_in, methods=["GET", "POST"]),
+    Route("/signout", _sign_out),
+    Route("/setup", _set_up, methods=["POST"]),
+]

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sdxs.errors import Unavailable
+from sdxs.server.alerts import Alerts
+from sdxs.server.backlog import Backlog
 from sdxs.server.reviews import Reviews
 from sdxs.store import Store
 
@@ -34,7 +36,7 @@ def _repeat(step: Callable[[], bool], stop: threading.Event) -> None:
 def working(store: Store) -> Iterator[None]:
     """Work that is cut off stays in the queue, and is taken up again when its claim runs out."""
     stop = threading.Event()
-    for step in (Reviews(store).step,):
+    for step in (Reviews(store).step, Alerts(store).step, *Backlog(store).steps()):
         threading.Thread(target=_repeat, args=(step, stop), daemon=True).start()
     try:
         yield

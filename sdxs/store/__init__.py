@@ -23,6 +23,7 @@ from sdxs.store.overview import Overview
 from sdxs.store.profiles import Profiles
 from sdxs.store.sessions import Head, Session
 from sdxs.store.upkeep import Upkeep
+from sdxs.store.webhooks import Webhooks
 from sdxs.store.writer import Writer
 
 __all__ = ["Filter", "Head", "Saved", "Session", "Store", "connect"]
@@ -61,6 +62,7 @@ class Store:
         self.overview = Overview(engine)
         self.options = Options(engine)
         self.jobs = Jobs(engine)
+        self.webhooks = Webhooks(engine)
 
     def save(self, conversations: Iterable[Conversation]) -> list[Saved]:
         """Assess and store. Saving the same again adds nothing."""
@@ -74,8 +76,14 @@ class Store:
         """`details` describe a new session: `source`, `label`, `title`, `parent_id`."""
         return Live(self.writer, id, details)
 
-    def merge_fragments(self, arrived: Mapping[str, fragments.Fragments], build: fragments.Build) -> None:
-        fragments.merge(self.writer, arrived, build)
+    def merge_fragments(
+        self,
+        arrived: fragments.Arrived,
+        named: Mapping[str, str],
+        build: fragments.Build,
+        later: bool = False,
+    ) -> fragments.Refusals:
+        return fragments.merge(self.writer, arrived, named, build, later)
 
     def head(self, id: str) -> Head:
         with self.engine.read() as db:
