@@ -44,7 +44,8 @@ def chats() -> Iterator[tuple[str, list[tuple[str, str]]]]:
 
 
 def chatgpt(id: str, messages: list[tuple[str, str]]) -> dict[str, Any]:
-    nodes, parent = {}, None
+    nodes: dict[str, Any] = {}
+    parent = None
     for number, (role, text) in enumerate(messages):
         key = str(UUID(int=number))
         message = {

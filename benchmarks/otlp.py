@@ -16,8 +16,11 @@ from tests.serving import Server
 
 
 def cpu_seconds(pid: int) -> float:
+    """Of a process and its workers."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
+    children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+    own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return own + sum(cpu_seconds(int(child)) for child in children.split())
 
 
 def main(script: str, spans: int) -> None:

@@ -1,4 +1,7 @@
-"""OTLP over HTTP: spans in protobuf or JSON, acknowledged once they are assessed and committed."""
+"""OTLP over HTTP: spans in protobuf or JSON, acknowledged once they are committed.
+
+A small batch is assessed in the same transaction. A large one is queued there, for `backlog`.
+"""
 
 import asyncio
 from collections.abc import Iterator
@@ -25,6 +28,7 @@ from sdxs.store import Store
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
 
+_AT_ONCE = 50  # calls of a model
 _RPC_CODES = {400: 3, 413: 8, 415: 12, 429: 8, 503: 14}
 _places = Places(32, "batches of spans")
 _workers = ThreadPoolExecutor(2, "sdxs-otlp")  # apart from the pool that pages and other routes share
@@ -59,7 +63,9 @@ def _ingest(store: Store, body: bytes, media: str, packed: bool) -> Response:
         raise type(error)(f"the request's body: {error}") from None
     errors = batch.errors
     if batch.fragments or batch.sessions:
-        refusals = store.merge_fragments(batch.fragments, batch.sessions, assemble)
+        refusals = store.merge_fragments(
+            batch.fragments, batch.sessions, assemble, batch.exchanges > _AT_ONCE
+        )
         errors += (error for key, error in refusals.items() if is_step(key))
     warning = NO_TEXT if batch.silent and not batch.exchanges else ""
     return _success(len(errors), Problem.of("", None, errors[0]).reason if errors else warning, media)

@@ -4,31 +4,28 @@ Pieces come in groups, such as the spans of one trace, and often only the last t
 Until it does, the group is a session under its own id; then its pieces move.
 """
 
-from collections.abc import Callable, Mapping
-from itertools import takewhile
+from collections.abc import Mapping
 
 from sdxs.errors import InputError
 from sdxs.identity import chain, common, storable
-from sdxs.masking import mask, masked
-from sdxs.protocol.messages import Conversation
+from sdxs.masking import mask
+from sdxs.store import jobs
+from sdxs.store.assembling import BESIDE, Build, Fragments, assess, load
 from sdxs.store.engine import Db, now
-from sdxs.store.intake import details
 from sdxs.store.upkeep import delete_sessions
 from sdxs.store.writer import Work, Writer
 
-Fragments = Mapping[str, str]
 Arrived = Mapping[tuple[str, str], Fragments]  # by group, and by session or "" where the piece names none
-Build = Callable[[str, Fragments], Conversation]
 Refusals = dict[str, InputError]  # by the key of each fragment that was not kept
 
 _LINK = "group "
-_BESIDE = "~traces"
+_LONGEST_QUEUE = 2000  # sessions; beyond it, a sender waits for the assessment
 
 
-def merge(writer: Writer, arrived: Arrived, named: Mapping[str, str], build: Build) -> Refusals:
+def merge(writer: Writer, arrived: Arrived, named: Mapping[str, str], build: Build, later: bool) -> Refusals:
     """Keep the new fragments, and store what `build` makes of all that each session now has.
 
-    `named` gives the session of each group for which it is known.
+    `named` gives the session of each group for which it is known. With `later`, sessions are queued.
     """
     pieces = {(storable(group), storable(id)): fragments for (group, id), fragments in arrived.items()}
     names = {storable(group): storable(id) for group, id in named.items()}
@@ -49,21 +46,15 @@ def merge(writer: Writer, arrived: Arrived, named: Mapping[str, str], build: Bui
         for (group, id), fragments in pieces.items():
             incoming.setdefault(id or links.get(group, group), {}).update(fragments)
         work.db.lock(incoming)
-        return _store(work, incoming, build)
+        room = later and work.db.value("SELECT count(*) FROM jobs WHERE kind = 'assemble'") < _LONGEST_QUEUE
+        return _store(work, incoming, build, room)
 
     return writer.write_locked({*groups, *names.values(), *(id for _, id in pieces if id)}, plan)
 
 
-def _load(db: Db, ids: list[str]) -> dict[str, dict[str, str]]:
-    known: dict[str, dict[str, str]] = {}
-    for row in db.among("SELECT * FROM fragments WHERE session_id IN ?", ids):
-        known.setdefault(row["session_id"], {})[row["key"]] = row["body"]
-    return known
-
-
 def _release(db: Db, ids: list[str]) -> dict[str, dict[str, str]]:
     """Take the fragments out of provisional sessions, and delete those that nobody has worked on."""
-    known = _load(db, ids)
+    known = load(db, ids)
     touched = {
         row["session_id"]
         for table in ("annotations WHERE", "events WHERE kind <> 'review' AND")
@@ -74,13 +65,13 @@ def _release(db: Db, ids: list[str]) -> dict[str, dict[str, str]]:
     return known
 
 
-def _store(work: Work, incoming: dict[str, dict[str, str]], build: Build) -> Refusals:
+def _store(work: Work, incoming: dict[str, dict[str, str]], build: Build, later: bool) -> Refusals:
     heads = work.heads(incoming)
-    known = _load(work.db, [*incoming, *(id + _BESIDE for id in heads)])
-    rows = []
+    known = load(work.db, [*incoming, *(id + BESIDE for id in heads)])
+    rows, queued = [], []
     refusals: Refusals = {}
     for own, fragments in incoming.items():
-        id = own + _BESIDE if own + _BESIDE in known else own
+        id = own + BESIDE if own + BESIDE in known else own
         stored = known.get(id, {})
         if not (new := {key: mask(body) for key, body in fragments.items() if key not in stored}):
             continue
@@ -92,13 +83,13 @@ def _store(work: Work, incoming: dict[str, dict[str, str]], build: Build) -> Ref
         if own in heads and not stored:  # it came in another way, and must lose nothing
             theirs = chain(work.draft(own).monitor.messages)
             if common(theirs, chain(conversation.messages)) < len(theirs):
-                id = own + _BESIDE
-                del work.drafts[own]
+                id = own + BESIDE
+            del work.drafts[own]
         rows += [{"session_id": id, "key": key, "body": body} for key, body in new.items()]
-        if messages := conversation.messages:
-            draft = work.draft(id, **details(conversation), parent_id=own if id != own else None)
-            pairs = zip(draft.monitor.messages, messages, strict=False)
-            same = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-            draft.rewrite(messages[:same] + masked(messages[same:]), same)
+        if later:
+            queued.append(jobs.row("assemble", id, {}))
+        else:
+            assess(work, id, conversation)
+    work.db.insert("jobs", queued)
     work.db.insert("fragments", rows)
     return refusals

@@ -10,7 +10,7 @@ from uuid import uuid4
 from sdxs.store.draft import Change
 from sdxs.store.engine import Db, Engine, Row, marks, now
 
-Kind = Literal["review", "alert"]
+Kind = Literal["review", "alert", "assemble"]
 
 
 @dataclass(frozen=True)

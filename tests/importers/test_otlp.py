@@ -3,6 +3,7 @@ import json
 import random
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import httpx2
@@ -31,9 +32,10 @@ from sdxs.importers.traces.fragments import Batch
 from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Conversation, Message
 from sdxs.server import otlp as endpoint
+from sdxs.server.backlog import Backlog
 from sdxs.server.http import Places
-from sdxs.store import Store
-from tests.importers.samples import AGENT_SPANS, encoded, inference, only, otlp, said, span
+from sdxs.store import Store, assembling
+from tests.importers.samples import AGENT_SPANS, encoded, inference, only, otlp, said, sorted_out, span
 from tests.upstream import Reply, Upstream
 
 PROTOBUF = {"content-type": endpoint.PROTOBUF}
@@ -176,10 +178,52 @@ def test_a_trace_named_late_moves_to_its_session_and_annotations_stay(any_store)
         any_store.head(plain)
 
 
+def large_batch():
+    """Thirty sessions of two turns, in traces that name no session."""
+    return [span(2 * t + n, inference(*"abcd"[: 2 * n]), trace=t) for t in range(1, 31) for n in (1, 2)]
+
+
+def queue(store, *spans):
+    batch = Batch.of(otel.from_json(otlp(*spans)))
+    store.merge_fragments(batch.fragments, batch.sessions, assemble, later=True)
+
+
+def test_a_queued_batch_survives_a_restart_and_gives_the_same_sessions(location):
+    with Store(location) as store:
+        store.merge_fragments(Batch.of(otel.from_json(otlp(large_batch()[0]))).fragments, {}, assemble)
+        queue(store, *large_batch())
+        assert store.jobs.pending() == {"assemble": 30}
+    with Store(location) as store:
+        steps = Backlog(store).steps()
+        while any([step() for step in reversed(steps)]):  # noqa: C419
+            pass
+        assert store.jobs.pending() == {}
+        for expected in sorted_out(encoded(otlp(*large_batch())))[0]:
+            assert tuple(store.session(expected.id).messages) == expected.messages
+
+
+def test_a_trace_that_is_named_while_it_is_being_assessed_leaves_no_twin(store):
+    def run(task):
+        queue(store, span(9, {"session.id": "s"}))
+        return task()
+
+    queue(store, span(1, inference("a", "b")))
+    assembling.settle(store.writer, store.jobs.claim("assemble", 9, 60), assemble, run)
+    assert Backlog(store).steps()[0]()
+    assert store.head("s").answers == 1
+    with pytest.raises(NotFound):
+        store.head(f"{1:032x}")
+
+
 @pytest.mark.slow
 def test_the_real_app_takes_spans(server):
     assert server.http.post("/v1/traces", json=otlp(*AGENT_SPANS)).json() == {}
     assert len(server.http.get("/api/sessions/gates").json()["answers"]) == 2
+    assert server.http.post("/v1/traces", json=otlp(*large_batch()[2:])).json() == {}
+    deadline = time.monotonic() + 120
+    while (answers := server.http.get("/api/stats").json()["answers"]) < 60 and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert answers == 60
 
 
 def test_repeated_history_is_stored_once(receiver):
