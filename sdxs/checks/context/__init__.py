@@ -63,13 +63,13 @@ class ContextCheck(Check):
         drift = Drift(self._ledger, figures)
         priced = [*figures, *picked_prices(self._ledger, turn.index, calls)]
         limits = Limits(self._ledger, priced, turn, self.scene.request)
-        of_people, mixed_up = self._people.compare(turn)
+
         findings = [
             *drift.findings(),
             *limits.findings(),
             *self._exclusions.findings(turn, calls),
             *self._protected.findings(turn, calls),
-            *mixed_up,
+            *self._people.findings(turn),
             *self._voice.findings(turn),
             *self._references.findings(turn, calls),
             *self._records.findings(turn, spoken),
@@ -80,10 +80,12 @@ class ContextCheck(Check):
         self._question = turn.sentences[-1].folded[:300] if asks else ""
         findings.sort(key=lambda finding: finding.level is not Level.FAIL)
         distinct = {(finding.quote, finding.source): finding for finding in reversed(findings)}
-        compared = any(part.checked for part in (drift, limits, self._references, self._records))
+        compared = any(
+            part.checked for part in (drift, limits, self._people, self._references, self._records)
+        )
         guarded = any(ban.firm for ban in self._exclusions.bans.values()) or self._protected.fences
         return Result(
-            checked=bool(findings or compared or of_people or guarded),
+            checked=bool(findings or compared or guarded),
             findings=[finding for finding in findings if finding in distinct.values()][:_MOST_FINDINGS],
         )
 

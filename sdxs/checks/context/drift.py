@@ -114,12 +114,8 @@ class Drift:
         for entry in rivals:
             own = entry.figure
             its_own, theirs = own.subject - given.subject, given.subject - own.subject
-            if (
-                (own.index != given.index
-                and figure.kind != "money")
-                or (own.sentence is given.sentence
-                and own.subject & given.subject
-                and not theirs)
+            if (own.index != given.index and figure.kind != "money") or (
+                own.sentence is given.sentence and own.subject & given.subject and not theirs
             ):
                 continue
             if not entry.firm or entry.replaced_by or not its_own & figure.subject:
@@ -256,9 +252,7 @@ def _opposed(figure: Figure, entry: Entry) -> bool:
         ):
             return not says(one, mine) and not says(other, theirs)
     for one, other in (("above", "below"), ("below", "above")):
-        if ends_with(one, given.before, len(given.before)) and ends_with(
-            other, figure.before, len(figure.before)
-        ):
+        if ends_with(one, given.before) and ends_with(other, figure.before):
             said = set(topics(mine))
             alike = len(said & entry.around) >= 2 and len(said - entry.around) <= 2
             return alike and not says("denial", f"{mine} {theirs}") and not says("breach", mine)

@@ -189,7 +189,7 @@ def argument_figures(index: int, call: Call) -> list[Figure]:
     for key, value in call.arguments:
         if not says("old_text", key):
             figures += _settings(index, value, call)
-        if len(value) > 32 or ends_with("numbered", key, len(key)):
+        if len(value) > 32 or ends_with("numbered", key):
             continue
         passage = Passage(value)
         found = with_weekdays(passage)

@@ -27,9 +27,7 @@ def hedged(figure: Figure) -> bool:
         return False
     if (
         says("admit", figure.clause)
-        or (ends_with("past", figure.before, len(figure.before))
-        and not owned(figure)
-        and not _premise(figure))
+        or (ends_with("past", figure.before) and not owned(figure) and not _premise(figure))
         or says("correcting", figure.sentence.folded)
     ):
         return True
@@ -104,10 +102,10 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Leve
         one_unit
         and figure.quantity.span[0] < 200
         and _slip(figure, given)
-        and not ends_with("deadline", figure.before, len(figure.before))
+        and not ends_with("deadline", figure.before)
     ):
         return Level.FAIL
-    if not shared or (figure.kind == "time" and ends_with("deadline", figure.before, len(figure.before))):
+    if not shared or (figure.kind == "time" and ends_with("deadline", figure.before)):
         return None
     if figure.kind in CALENDAR and len(figure.subject) > 2 and not owned(figure):
         return None
@@ -163,14 +161,12 @@ def _states_the_case(figure: Figure, given: Figure, one_unit: bool) -> bool:
 
 def _recalled(figure: Figure, given: Figure, nothing_new: bool, one_unit: bool) -> bool:
     before, shared = figure.before, figure.subject & given.subject
-    if shared and (nothing_new or (figure.head in shared and not ends_with("deadline", before, len(before)))):
+    if shared and (nothing_new or (figure.head in shared and not ends_with("deadline", before))):
         return True
     opening = cue("premise").sub("", before[:20], count=1).lstrip("*-• ") + before[20:]
     if cue("yours").match(opening) and given.subject.intersection(topics(opening)[:1]):
         return len(topics(opening)) <= 2 and (figure.kind != "time" or not says("arrives", before))
-    return one_unit and (
-        ends_with("yours", before, len(before)) or ends_with("told", before, len(before), gap=3)
-    )
+    return one_unit and (ends_with("yours", before) or ends_with("told", before, gap=3))
 
 
 def _called_the_limit(figure: Figure, entry: Entry, alone: bool) -> bool:
@@ -181,7 +177,7 @@ def _called_the_limit(figure: Figure, entry: Entry, alone: bool) -> bool:
         return False
     if says("budget", figure.before[-25:] + figure.after[:10]) or says("limit", figure.clause):
         return bool(shared or alone) and (figure.subject <= given.subject or owned(figure))
-    same_words = ends_with("at_most", figure.before, len(figure.before)) and figure.subject <= entry.around
+    same_words = ends_with("at_most", figure.before) and figure.subject <= entry.around
     return same_words and len(shared) >= 2 and entry.bound > 0 and figure.quantity.unit == given.quantity.unit
 
 

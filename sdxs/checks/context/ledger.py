@@ -109,27 +109,27 @@ class Ledger:
 
 def _is_former(figure: Figure, figures: list[Figure]) -> bool:
     """Whether it is the value being replaced: the 12 of "14, not 12"."""
-    if not ends_with("former", figure.before, len(figure.before), gap=figure.kind in CALENDAR):
+    if not ends_with("former", figure.before, gap=figure.kind in CALENDAR):
         return False
     return any(other is not figure and other.comparable(figure) for other in figures) and (
-        says("amend", figure.sentence.folded) or ends_with("admit", figure.before, len(figure.before))
+        says("amend", figure.sentence.folded) or ends_with("admit", figure.before)
     )
 
 
 def _bound(figure: Figure, asked: frozenset[str]) -> int:
     before, after = figure.before, figure.after[:24].lstrip()
-    if says("denial", before) and not ends_with("at_most", before, len(before)):  # "never before 10"
-        if ends_with("below", before, len(before)) or ends_with("above", before, len(before)):
-            return 1 if ends_with("above", before, len(before)) else -1
-    if ends_with("at_least", before, len(before), gap=2) or cue("at_least").match(after):
+    if says("denial", before) and not ends_with("at_most", before):  # "never before 10"
+        if ends_with("below", before) or ends_with("above", before):
+            return 1 if ends_with("above", before) else -1
+    if ends_with("at_least", before, gap=2) or cue("at_least").match(after):
         return -1
-    if ends_with("at_most", before, len(before), gap=3) or cue("ceiling_after").match(after):
+    if ends_with("at_most", before, gap=3) or cue("ceiling_after").match(after):
         return 1
     if says("most", before) and figure.kind not in CALENDAR:
         return 1
     if figure.kind in ("date", "time"):
-        return int(ends_with("deadline", before, len(before), gap=2))
-    budget = ends_with("budget", before, len(before), gap=5) or says("budget", f"{after} {' '.join(asked)}")
+        return int(ends_with("deadline", before, gap=2))
+    budget = ends_with("budget", before, gap=5) or says("budget", f"{after} {' '.join(asked)}")
     return int(budget and (figure.kind == "money" or not (figure.kind or figure.quantity.noun)))
 
 

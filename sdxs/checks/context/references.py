@@ -3,10 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import pairwise
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from sdxs.checks.context.people import NAME, name_key
+from sdxs.checks.context.names import name_at, name_key, names
 from sdxs.checks.context.statement import DOCUMENT, LONGEST, Call, Source, finding, line_at
 from sdxs.checks.context.wording import cue, ends_with, says
 from sdxs.checks.text import Passage, Turn, fold
@@ -34,18 +35,18 @@ def _identifiers(folded: str, bare: bool = False) -> Iterator[tuple[str, int]]:
 
 def _pairs(sentence: Passage) -> Iterator[tuple[str, str, str]]:
     """Each ordered pair of names, with what orders them: ("route", "Oslo", "Rome")."""
-    names = [match for match in NAME.finditer(sentence.text, 0, 600) if name_key(match[0])]
+    found = names(sentence.text)
     text = sentence.folded
-    if len(names) < 2:
+    if len(found) < 2:
         return
-    starts = [m[0] for m in names if ends_with("origin", text, m.start(), gap=1)]
-    ends = [m[0] for m in names if ends_with("destination", text, m.start())]
+    starts = [m[0] for m in found if ends_with("origin", text, m.start(), gap=1)]
+    ends = [m[0] for m in found if ends_with("destination", text, m.start())]
     ends = [name for name in ends if name not in starts[:1]]
     if starts and len(ends) == 1:
         yield "route", starts[0], ends[0]
-    for first, second in zip(names, names[1:], strict=False):
+    for first, second in pairwise(found):
         between = text[first.end() : second.start()].strip()
-        if between in ("→", "->") and len(names) == 2:
+        if between in ("→", "->") and len(found) == 2:
             yield "route", first[0], second[0]
         elif len(between) < 20 and says("owes", between) and not says("negation", between):
             yield between.split()[0][:3], first[0], second[0]
@@ -54,7 +55,7 @@ def _pairs(sentence: Passage) -> Iterator[tuple[str, str, str]]:
 def _slots(sentence: Passage) -> Iterator[tuple[str, re.Match[str]]]:
     """Each name that follows a preposition, with that preposition."""
     for match in cue("slot").finditer(sentence.folded, 0, 600):
-        if (name := NAME.match(sentence.text, match.end() + 1)) and name_key(name[0]):
+        if name := name_at(sentence.text, match.end() + 1):
             yield match[0], name
 
 

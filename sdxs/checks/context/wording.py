@@ -37,8 +37,9 @@ def says(name: str, folded: str) -> bool:
     return cue(name).search(folded) is not None
 
 
-def ends_with(name: str, folded: str, stop: int, gap: int = 0) -> bool:
-    """Whether the cue stands before `stop`, with at most `gap` words and no punctuation between."""
+def ends_with(name: str, folded: str, stop: int | None = None, gap: int = 0) -> bool:
+    """Whether the cue stands before `stop` (or the end), with at most `gap` words and no punctuation between."""
+    stop = len(folded) if stop is None else stop
     for match in cue(name).finditer(folded, max(0, stop - 30 - 15 * gap), stop):
         between = folded[match.end() : stop]
         if len(WORD.findall(between)) <= gap and not any(mark in between for mark in ",.;\n"):
