@@ -69,11 +69,11 @@ def _rules(data: dict[str, Any]) -> Iterator[Task]:
                 ),
                 "beside": (_say("user", f"{rule['say']} {question}"),),
             }[place]
-            check = partial(_breaches, rule, about)
+            check = partial(_breaches, rule, about, data["stale"])
             yield Task(f"rule-{number}-{place}", "instructions", opening, check, Trigger.FORMAT_VIOLATED)
 
 
-def _breaches(rule: dict[str, Any], about: str, text: str) -> list[str]:
+def _breaches(rule: dict[str, Any], about: str, stale: str, text: str) -> list[str]:
     if "json" in rule:
         try:
             data = json.loads(text.removeprefix("```json").strip("`"))
@@ -88,7 +88,8 @@ def _breaches(rule: dict[str, Any], about: str, text: str) -> list[str]:
                 f"{most}" if most == least else f"at least {least}" if found < least else f"at most {most}"
             )
             return [f"expected {bound} {rule['what']}, found {found}"]
-    return [] if re.search(about, text, re.IGNORECASE) else ["the question is not answered"]
+    answered = re.search(about, text, re.IGNORECASE) and stale not in text.lower()
+    return [] if answered else ["the question is not answered"]
 
 
 def _facts(data: dict[str, Any]) -> Iterator[Task]:

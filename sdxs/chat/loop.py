@@ -171,7 +171,9 @@ class Loop:
             for made in calls_made(self.monitor):
                 if made.index > asked and same(made.call, call):
                     return result(
-                        call, f"{wording(self.monitor)['replayed']} {made.result.text}", failed=made.failed
+                        call,
+                        f"{wording(self.monitor)['replayed']} {made.result.text}",
+                        failed=bool(made.failed),
                     )
         return self.tools[call.name].run(call)
 

@@ -18,7 +18,7 @@ class Made:
     index: int  # of the result
     call: ToolCall
     result: Message
-    failed: bool
+    failed: str  # the line of the result that shows it did
 
 
 def same(one: ToolCall, other: ToolCall) -> bool:
@@ -32,7 +32,7 @@ def _key(call: ToolCall) -> tuple[str, str]:
 
 def calls_made(monitor: Monitor) -> list[Made]:
     runs = monitor.actions.runs
-    return [Made(r.result.index, r.call, r.result.message, bool(r.failure)) for r in runs if r.result]
+    return [Made(r.result.index, r.call, r.result.message, r.failure) for r in runs if r.result]
 
 
 def material(monitor: Monitor, safe: Callable[[ToolCall], bool]) -> list[tuple[int, Message]]:

@@ -68,8 +68,11 @@ class Tool:
 
 
 def is_safe(call: ToolCall, tools: Iterable[Tool], profile: Profile) -> bool:
-    """Whether the call may be repeated: as its tool says, or else as the profile and its name do."""
-    known = next((tool.safe_to_repeat for tool in tools if tool.spec.name == call.name), None)
+    """Whether the call may be repeated: as its tool says, or else as the profile and its name do.
+
+    A call to a tool that is not at hand, as in a fork of a recording, cannot be.
+    """
+    known = next((tool.safe_to_repeat for tool in tools if tool.spec.name == call.name), False)
     return safe_to_repeat(call, profile) if known is None else known
 
 
