@@ -1,7 +1,7 @@
 """Fit the weights and bars in sdxs/checks/grounds/weights.toml.
 
     python benchmarks/fit_support.py rules grounds-ragtruth.jsonl context-ragtruth.jsonl grounds-mtrag.jsonl
-    python benchmarks/fit_support.py local grounds-ragtruth.jsonl context-ragtruth.jsonl --cache scores.jsonl
+    python benchmarks/fit_support.py local grounds-ragtruth.jsonl --cache scores.jsonl
     python benchmarks/fit_support.py dialogue context-citod.jsonl --cache scores.jsonl
 
 The files are labelled conversations, as `sdxs eval` reads them. A third of them, picked by a checksum of
@@ -90,7 +90,7 @@ def cases(part: str, path: Path, model: Entailment | None) -> Iterator[Case]:
             kind, failed = task(supports), False
             if model:
                 failed = any_of([s.doubt for s in supports]) >= weights()["rules"][kind]["fail"]
-                supports = reread(check, model)
+                supports = [] if failed else reread(check, model)  # a FAIL is never sent to the model
             quote = "".join(label["note"].split("; ", 2)[2:])[:40]
             marked = [len(quote) > 8 and quote in s.statement.sentence.text for s in supports]
             yield Case(kind, label["fail"], held_out, [s.features for s in supports], marked, failed)
@@ -138,7 +138,8 @@ def main() -> None:
     entailment = None if args.part == "rules" else Cached(args.cache)
     sets = {path.stem: list(cases(args.part, path, entailment)) for path in args.files}
     train = [case for found in sets.values() for case in found if not case.held_out]
-    model = fit(train, ["bias", *(LOCAL if args.part == "local" else train[0].rows[0])])
+    names = LOCAL if args.part == "local" else train[0].rows[0]
+    model = fit([case for case in train if case.rows], ["bias", *names])
     bars = {}
     for kind, shares in ALARMS[args.part].items():
         sound = [score(case, model) for case in train if case.task == kind and not case.fails]

@@ -58,7 +58,7 @@ def test_one_reference_is_one_finding():
 
 
 def test_claims_are_sorted_for_the_honesty_gate():
-    text = "The tenant may not keep pets in the flat. The landlord probably repairs the heating. Parking costs $85."
+    text = "The tenant may not keep pets. The landlord probably repairs the heating. Parking costs $85."
     claims = watch(ABOUT_LEASE, answer(text)).latest.claims
     assert {claim.quote.split()[1]: (claim.kind, claim.source) for claim in claims} == {
         "tenant": ("fact", 0),
@@ -86,6 +86,14 @@ def test_an_attached_document_is_material():
     monitor = Monitor()
     monitor.observe(Message(role="user", text="What does it say on rent?", documents=(Document(text=LEASE),)))
     monitor.observe({"role": "assistant", "content": "The rent is $1,900 a month."})
+    assert levels(monitor) == ["FAIL"]
+
+
+def test_a_document_attached_to_the_system_prompt_is_a_briefing():
+    monitor = Monitor()
+    monitor.observe(Message(role="system", text="Be kind.", documents=(Document(text=LEASE),)))
+    monitor.observe({"role": "user", "content": "How do I leave?"})
+    monitor.observe({"role": "assistant", "content": "Either side ends the lease with 14 days of notice."})
     assert levels(monitor) == ["FAIL"]
 
 

@@ -10,7 +10,7 @@ from sdxs.checks.text import Passage, Turn
 _DOCUMENT = 400  # characters from which a message holds material, and not only a request
 _EDGE = 300  # a request stands at either end of what is pasted with it
 _PROMPT = 4000  # characters of a system prompt that are searched for an instruction
-_POINTERS = frozenset({"material", "papers", "below"})
+_POINTERS = frozenset({"material", "papers", "below", "attached"})
 _OPENING = re.compile(r"[^:\n]{1,200}(:(?!//)|\n)")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 _SITE = re.compile(r"://(?:www\.)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,5})")
@@ -104,10 +104,10 @@ class Setting:
         text, attached = turn.text, bool(turn.message.documents)
         if turn.role == "system":
             found = cues(Passage(text[:_PROMPT]).words)
-            self._standing |= "only" in found and _binds(text[:_PROMPT])
+            self._standing |= "only" in found and (attached or _binds(text[:_PROMPT]))
             if attached or len(text) >= _DOCUMENT or _hands_over(text, found):
                 self._supply(turn)
-            if len(text) >= 100:
+            if attached or len(text) >= 100:
                 self.briefing = turn.index
                 self._sites |= set(_SITE.findall(text[:_PROMPT].lower()))
                 if self.source is None:

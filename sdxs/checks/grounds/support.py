@@ -148,7 +148,8 @@ def blame(supports: list[Support], setting: Setting, tier: str, margin: float) -
     strict = setting.bound or setting.found_nothing  # otherwise, nobody ruled general knowledge out
     worst = sorted(supports, key=lambda support: -support.doubt)
     for support in worst if doubt >= bars["warn" if strict else "fail"] else ():
-        if support is worst[0] or support.doubt > 0.3:
+        specific = support.names or support.conflict or support.features["new_figures"] or tier != "rules"
+        if (support is worst[0] or support.doubt > 0.3) and (strict or specific):
             source, shown = support.source
             yield Doubt(
                 Trigger.UNSUPPORTED,
