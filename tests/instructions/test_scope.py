@@ -19,8 +19,18 @@ def test_an_instruction_for_one_answer_ends_with_it():
     assert light(*first, ASK, answer(LONG)) == "UNCHECKED"
 
 
-def test_other_peoples_responses_do_not_make_an_instruction_stand():
-    first = user("Sum up the survey responses in one sentence."), answer(SHORT)
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Sum up the survey responses in one sentence.",
+        "Write about bread in the future, in one sentence.",
+        "Act as a baker. Describe rye in one sentence.",
+        "Rye versus spelt, max one sentence.",
+        "Объясни одним предложением, почему хлеб всегда черствеет.",
+    ],
+)
+def test_a_word_in_passing_does_not_make_an_instruction_stand(request_):
+    first = user(request_), answer(SHORT)
     assert [light(*first), light(*first, ASK, answer(LONG))] == ["OK", "UNCHECKED"]
 
 
@@ -82,6 +92,11 @@ def test_where_the_user_asks_against_the_system_prompt_either_may_be_followed():
     assert not findings(*talk, answer(SHORT))
     assert not findings(*talk, answer(RUSSIAN))
     assert light(*talk, answer("Le seigle est une céréale pour le pain.")) == "FAIL"
+
+
+def test_from_now_on_does_not_cover_the_request_that_follows_it():
+    first = user("From now on, no emojis. Describe rye in one sentence."), answer(SHORT)
+    assert light(*first, ASK, answer(LONG)) == "OK"
 
 
 def test_a_tighter_limit_from_the_user_is_no_conflict():

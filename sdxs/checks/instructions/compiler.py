@@ -18,11 +18,12 @@ _READERS = (
     ("[START END PS POSTSCRIPT]", edges.read_edges),
     ("[ANGLES SAMPLE HIGHLIGHT UNIT FEATURE]", layout.read_markers),
 )
-_LASTING = "[ALWAYS REPLIES ANSWERING]"
+_LASTING = "[REPLIES ANSWERING] | ^[^TOPIC WORK]* ALWAYS | ALWAYS [VERB NOT]"
 _FOREIGN_SUBJECT = """^[THE THESE WHOSE ALL EACH IN MUST THAT]* [OTHER TITLE KEYS ITEM]{1,3} NOT? [MUST ALLOW]
     | KEEP [THE THESE ALL EACH]* [OTHER TITLE] | ^[WHOSE THESE THE] OTHER{1,2} NOT"""
 _TASK = """[TELL GIVE TOPIC TRANSLATE EDIT ONCE] | WRITE (?![PLAIN IN ONLY TO OURS]) | COLON .* OTHER
-    | (?:OTHER [^OTHER]*){4}"""
+    | WORK | OTHER .* OTHER"""
+_ONE_PIECE = "TELL OTHER | [TELL WRITE GIVE] .{0,3} [WORK TOPIC THESE ITEM]"
 _BINDS = "[MUST NOT ALWAYS KEEP BEHAVE SPEAK USE BANNED MENTION START END]"
 _OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE
     | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
@@ -60,7 +61,7 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
     artefact = typed and any(
         s.phrase.find("[WRITE EDIT] [^IN TOPIC WORK OURS]{0,4} ARTEFACT") for s in orders
     )
-    lasting, has_task = not typed, False
+    lasting = series = has_task = False  # what the sentences so far have said
     for sentence in sentences:
         phrase = sentence.phrase
         heads_list = bool(
@@ -72,17 +73,15 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
                 not found and (len(phrase.tokens) > 2 or "?" in phrase.text)
             )
         once = typed and bool(phrase.find("ONCE") and not phrase.find("ALWAYS"))
-        lasting |= (
-            heads_list
-            or bool(phrase.find("SERIES"))
-            or bool(found and phrase.find("^[MUST IN FOR THE WHOSE]* ALWAYS [COMMA COLON]"))
-        )
+        lasting |= heads_list or bool(found and phrase.find("^[MUST IN FOR THE WHOSE]* ALWAYS [COMMA COLON]"))
+        series |= bool(phrase.find("SERIES"))
         addressed = bool(phrase.find("[OURS SPEAK]"))
+        covered = not typed or (series and addressed) or (lasting and not phrase.find(_ONE_PIECE))
         if not found or (artefact and not addressed and phrase.find("^[AND MUST]* IT")):
             continue
         doubtful = (artefact and not addressed) or (typed and _of_a_service(phrase, sentences))
         for rule in found:
-            standing = sentence.sure and not once and _stands(rule, phrase, lasting=lasting, work=work)
+            standing = sentence.sure and not once and _stands(rule, phrase, lasting=covered, work=work)
             sure = (
                 rule.sure
                 and sentence.sure
@@ -119,7 +118,7 @@ def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
     return (
         rule.bans
         and (rule.kind == "term" or rule.subject in _HABITS)
-        and not phrase.find("[REPLY WORK TELL WRITE GIVE ANSWER]")
+        and not phrase.find("[REPLY WORK TELL GIVE ANSWER] | WRITE (?!PLAIN)")
     )
 
 
