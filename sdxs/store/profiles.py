@@ -1,5 +1,6 @@
 """Every version of the profile that was ever saved, and which one is active."""
 
+from sdxs import checks
 from sdxs.errors import NotFound
 from sdxs.protocol.profile import DEFAULT, Profile
 from sdxs.protocol.record import Record, Time
@@ -33,6 +34,12 @@ class Profiles:
         sql = "SELECT version, author, note, saved_at, activated_at FROM profiles ORDER BY saved_at DESC"
         with self._engine.read() as db:
             return [Version(**row) for row in db.query(sql)]
+
+    def sessions_behind(self) -> int:
+        """How many sessions another profile, or another version of the detectors, assessed."""
+        sql = "SELECT count(*) FROM sessions WHERE profile_version <> ? OR detector_version <> ?"
+        with self._engine.read() as db:
+            return int(db.value(sql, self.active_version(db), checks.VERSION))
 
     def save(self, profile: Profile, author: str, note: str = "", *, activate: bool = False) -> None:
         """Keep a version. Activating an older one is a rollback."""

@@ -1,0 +1,29 @@
+"""What are the rules, and what if I change them?"""
+
+import streamlit as st
+
+from sdxs.server.runtime import store
+from sdxs.ui import filters, view
+from sdxs.ui.settings import editor, protocol, trial
+
+SECTIONS = {
+    "triggers": ("Triggers", editor.triggers),
+    "limits": ("Limits", editor.limits),
+    "rules": ("Rules and tools", editor.rules),
+    "models": ("Models", editor.models),
+    "json": ("JSON", editor.as_json),
+    "versions": ("Versions", trial.versions),
+}
+
+st.title("Profile", anchor=False)
+names = {name: title for name, (title, _) in SECTIONS.items()}
+section = filters.switch("Section", "section", names | {"protocol": "How it works"})
+
+if section == "protocol":
+    view.show(protocol.explained(store().profiles.active()), key="protocol")
+else:
+    left, right = st.columns([13, 7], gap="medium")
+    with left:
+        SECTIONS[section][1]()
+    with right:
+        trial.panel()
