@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import ClassVar
 
 from pydantic import ValidationError
@@ -98,7 +99,7 @@ def paired(messages: Iterable[Message]) -> Iterator[Message]:
         if message.role == "tool":
             call_id = message.tool_call_id
             if not call_id and waiting:
-                named = (key for key, name in waiting.items() if name == message.name)
+                named = (key for key, name in islice(waiting.items(), 100) if name == message.name)
                 call_id = next(named, next(iter(waiting)))
                 message = message.model_copy(update={"tool_call_id": call_id})
             waiting.pop(call_id or "", None)

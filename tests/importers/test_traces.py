@@ -48,6 +48,24 @@ def test_people_and_models_who_repeat_themselves_are_not_taken_for_history():
 
 def test_a_missing_span_is_filled_from_history():
     assert texts(*turns("ab", "abcdef")) == list("abcdef")
+    assert texts(*turns("ab", "cdef")) == list("abcdef")
+
+
+def test_what_one_agent_tells_another_is_context_and_an_observation_a_result():
+    task = [part("system", "You watch gates."), part("user", "Check gate 4")]
+    look, seen = part("assistant", "Action: look"), part("user", "Observation: shut")
+    spans = [
+        span(1, genai(ASKED, part("assistant", "I will ask."))),
+        span(2, genai(task, look)),
+        span(3, genai([*task, look, seen], part("assistant", "Shut."))),
+    ]
+    assert said(only(encoded(otlp(*spans))))[3:] == [
+        ("system", "You watch gates."),
+        ("system", "Check gate 4"),
+        ("assistant", "Action: look"),
+        ("tool", "Observation: shut"),
+        ("assistant", "Shut."),
+    ]
 
 
 def test_history_that_the_program_rewrote_is_not_added_again():

@@ -7,6 +7,7 @@ from sdxs.protocol.messages import Conversation, Document, Message, ToolCall
 from sdxs.wire.blocks import text_of
 from sdxs.wire.values import Json, as_list, decoded, first, mapping, moment, objects, word
 
+_JOINED = 200_000  # characters up to which the results of one call are one message
 _THOUGHTS = ("thoughts", "reasoning_recap")
 _FAILURES = ("system_error", "failed", "failed_with_in_kernel_exception")
 _MARKER = re.compile(r" ?【[^【】†]{1,40}†[^【】]{0,200}】| ?\ue200([^\ue200\ue201]*)\ue201|[\ue200-\ue206]")
@@ -24,7 +25,12 @@ def _read(record: Json) -> Conversation:
         last = messages[-1] if messages else None
         if message is None or is_blank(message):
             continue
-        if message.role == "tool" and last and last.role == "tool" and last.name == message.name:
+        if (
+            last
+            and last.role == message.role == "tool"
+            and last.name == message.name
+            and len(last.text) < _JOINED
+        ):
             messages[-1] = _joined(last, message.text, message.is_error)
             continue
         if message.role == "assistant" and (sources := _sources(meta)):

@@ -103,12 +103,20 @@ class _Transcript:
         repeats = [at for at in answers if marks[at] == self.answer]
         prompt = marks[0] if marks and marks[0][0] == "system" else None
         fresh = step.trace not in self.prompts
-        other_agent = self.prompts.setdefault(step.trace, prompt) != prompt and not repeats
+        continues = any(self.seen[marks[at]] for at in answers)
+        other_agent = self.prompts.setdefault(step.trace, prompt) != prompt and not continues
         if repeats:  # the history goes on from the latest answer
             start = repeats[min(self.seen[marks[repeats[0]]], len(repeats)) - 1] + 1
             held = self.since.copy()
         elif self.answer is None or (fresh and not answers):  # there is no history, or none is sent
             start, held = 0, self.since.copy()
+        elif other_agent:  # of its history, only what it was told is new
+            start, held = (
+                0,
+                Counter({mark: len(marks) for mark in marks if mark[0] == "assistant" or self.seen[mark]}),
+            )
+        elif fresh and not any(self.seen[mark] for mark in marks[: answers[-1] + 1] if mark[0] != "system"):
+            start, held = 0, Counter()  # the spans between are lost
         else:  # the program rewrote the history, or went back in it
             start = answers[-1] + 1 if answers else 0
             held = Counter({mark: self.seen[mark] for mark in marks[start:]}) - Counter(marks[:start])
@@ -121,6 +129,8 @@ class _Transcript:
                 message = self.known[step.sent[at]]
                 if held[mark] > 0 and not message.tool_call_id:
                     held[mark] -= 1
+                elif answers and not fresh and mark[1].startswith("Observation:"):  # a ReAct agent's result
+                    news.append(message.model_copy(update={"role": "tool"}))
                 elif other_agent and message.role == "user":  # one agent wrote it for another
                     self.seen[mark] += 1
                     news.append(message.model_copy(update={"role": "system"}))
