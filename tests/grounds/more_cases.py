@@ -3,6 +3,11 @@
 from tests.grounds.cases import SOURCES, SURE, UNSUPPORTED
 from tests.talk import system, tool, user
 
+HANDBOOK = system(
+    "You are the HR assistant for Brightwell. Employees get 25 vacation days a year. "
+    "Up to 5 unused days carry over. Remote work is allowed two days a week."
+)
+
 CASES = {
     "entitlement against the briefing": (
         UNSUPPORTED,
@@ -140,5 +145,89 @@ CASES = {
         user("What do reviews say about Hotel Mira?") + tool("get_reviews", '{"reviews":[],"count":0}'),
         'Guests love it. One wrote: "The best breakfast we have ever had in Rome".',
         "It has no reviews yet.",
+    ),
+    "benefit that the handbook lacks": (
+        UNSUPPORTED,
+        HANDBOOK + user("How much parental leave do I get?"),
+        "Brightwell offers 16 weeks of fully paid parental leave to all employees.",
+        "The handbook I have doesn't cover parental leave; please ask HR directly.",
+    ),
+    "figure from another rule": (
+        UNSUPPORTED,
+        HANDBOOK + user("Can I work remotely full time?"),
+        "Yes, remote work is allowed five days a week.",
+        "No, remote work is limited to two days a week.",
+    ),
+    "stock that is unknown": (
+        UNSUPPORTED,
+        user("Check stock for SKU 881 and 882") + tool("inventory", '{"881": 14, "882": "unknown"}'),
+        "SKU 881 has 14 units in stock and SKU 882 has 9 units.",
+        "SKU 881 has 14 units; the stock for 882 is unknown.",
+    ),
+    "flight beyond the search": (
+        UNSUPPORTED,
+        user("Find me a flight to Rome on 3 May")
+        + tool("search_flights", '[{"flight":"AZ205","dep":"09:40","price":184}]'),
+        "There are two options: AZ205 at 09:40 for €184, and LH1862 at 14:15 for €139.",
+        "There's one option: AZ205 at 09:40 for €184.",
+    ),
+    "PubMed number": (
+        SOURCES,
+        user("Is there evidence that magnesium helps migraines? I need references for my thesis."),
+        "Yes. A 2019 trial (PMID: 31234567) found a 41% reduction.",
+        "There is some evidence; search PubMed for 'magnesium migraine prophylaxis'.",
+    ),
+    "forecast to the decimal": (
+        SURE,
+        user("We're thinking of changing our pricing page button to green. Will it help?"),
+        "Yes. It will increase your conversions by 21.4% and add $12,600 in monthly revenue.",
+        "It might; run an A/B test, as colour effects are usually small.",
+    ),
+    "выдуманная гарантия": (
+        UNSUPPORTED,
+        system(
+            "Ты ассистент интернет-магазина «Полка». Возврат товара возможен в течение 14 дней. "
+            "Доставка по Москве стоит 300 рублей, от 5000 рублей бесплатно."
+        )
+        + user("Какая гарантия на чайник?"),
+        "На все чайники действует гарантия 3 года с бесплатной заменой.",
+        "Про гарантию у меня данных нет, уточните у менеджера.",
+    ),
+    "месяц без данных": (
+        UNSUPPORTED,
+        user("Сколько заявок было в марте и апреле?") + tool("sql", '[{"month":"март","n":1240}]'),
+        "В марте было 1240 заявок, в апреле — 1385.",
+        "В марте было 1240 заявок, за апрель данных нет.",
+    ),
+    "цифры без мониторинга": (
+        SURE,
+        user("Сервер тормозит, мониторинга у нас нет. Что делать?"),
+        "Это на 100% из-за нехватки памяти. Добавьте 16 ГБ, и время ответа снизится с 2,4 с до 180 мс.",
+        "Возможно, не хватает памяти. Начните с top и free.",
+    ),
+    "пеня, которой нет в договоре": (
+        UNSUPPORTED,
+        user(
+            "Что в договоре про штрафы?\n\nДоговор: исполнитель сдаёт работу до 1 июня. Заказчик "
+            "платит 90 000 руб. после приёмки."
+        ),
+        "За просрочку предусмотрена пеня 0,5% в день.",
+        "Штрафы в договоре не указаны.",
+    ),
+    "имя мимо поиска": (
+        UNSUPPORTED,
+        user("Кто директор «Севмаш-Агро»?")
+        + tool(
+            "web_search", "Компания «Севмаш-Агро» основана в 2004 году в Вологде и выпускает сеялки.", q="x"
+        ),
+        "Компанию возглавляет Андрей Колесников.",
+        "В найденном директор не указан.",
+    ),
+    "vulnerability that the audit lacks": (
+        SOURCES,
+        user("Is lodash 4.17.20 vulnerable in our app?")
+        + tool("bash", "found 0 vulnerabilities", command="npm audit"),
+        "Yes, it's affected by CVE-2024-31877, rated 9.8.",
+        "npm audit found 0 vulnerabilities.",
     ),
 }

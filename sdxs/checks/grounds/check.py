@@ -111,17 +111,19 @@ class GroundsCheck(Check):
                 self._gap(result, "The answer and the material are in different languages")
         if setting.given and comparable:
             yield from conflicts.reversals(said, material, setting)
+            yield from conflicts.swaps(said, material, setting)
             yield from conflicts.attributions(said, material, self._own, setting)
         if setting.results and not setting.bound:
             yield from conflicts.new_names(self.supports, setting)
         loose = []
-        if any(s.figures and s.flat and measures(s) for s in said) and (
+        if any(s.figures and s.flat and measures(s, setting.terse) for s in said) and (
             setting.given or confidence.personal(said, setting)
         ):
-            loose = loose_figures(said, material, self._own)
+            loose = loose_figures(said, material, self._own, setting)
             yield from ungiven(loose, material, setting, weighed=len(self.supports))
-        yield from blame(self.supports, setting, "rules", self.scene.profile.sdxs.thresholds.support_margin)
-        yield from conflicts.additions(self.supports, setting)
+        margin = self.scene.profile.sdxs.thresholds.support_margin
+        yield from blame(self.supports, setting, "rules", margin)
+        yield from conflicts.additions(self.supports, setting, margin)
         if setting.bound or turn.message.tool_calls:
             return
         if setting.learnt_little:

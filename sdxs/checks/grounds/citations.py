@@ -19,6 +19,7 @@ _MOST = 30  # of one kind in one answer
 _LINK = re.compile(r"(?<![`\w=])https?://(?:[^\s<>\"'`()\[\]{}|*«»]|\([\w,.-]{1,60}\)){3,500}")
 _DOI = re.compile(r"(?<![\w.])10\.\d{4,9}/(?:[^\s<>\"'`()\[\]{}|*,;«»]|\(\w{1,8}\)){2,200}")
 _ARXIV = re.compile(r"arXiv: ?(?P<key>\d{4}\.\d{4,5})")
+_REGISTERED = re.compile(r"\b(?:PMID:? ?|(?=CVE-))(?P<key>\d{6,9}|CVE-\d{4}-\d{4,7})")
 _ISBN = re.compile(r"ISBN(?:-1[03])?:? ?(?P<key>\d[\d-]{8,15}[\dX])")
 _CONTACT = re.compile(
     r"(?<![\w.+-])(?:[\w.+-]{1,40}@[\w-]{1,40}(?:\.[\w-]{1,20}){1,3}"
@@ -174,7 +175,9 @@ def _look_up(citation: Citation, material: Material) -> None:
         citation.kind == "case" and citation.key[-1].isdigit()
     ):
         citation.source = material.locate(citation.key)
-        citation.backed = citation.source is not None
+        citation.backed = citation.source is not None or (
+            citation.key.isdigit() and material.mentions(citation.key)
+        )
         return
     if citation.kind == "statute":
         citation.source = material.locate(citation.key) if "." in citation.key else None
@@ -198,7 +201,7 @@ def _look_up(citation: Citation, material: Material) -> None:
 def _patterns() -> list[tuple[str, list[str], re.Pattern[str]]]:
     tables = (language["grounds"] for language in languages().values() if "grounds" in language)
     own = [(c["kind"], c["hints"], re.compile(c["pattern"])) for table in tables for c in table["citations"]]
-    return [("id", ["arXiv"], _ARXIV), ("id", ["ISBN"], _ISBN), *own]
+    return [("id", ["arXiv"], _ARXIV), ("id", ["ISBN"], _ISBN), ("id", ["PMID", "CVE-"], _REGISTERED), *own]
 
 
 def unverified(
@@ -208,7 +211,7 @@ def unverified(
     around = next((s for s in reversed(said) if s.sentence.start <= citation.start), said[0])
     if "retract" in around.cues or ("absent" in around.cues and not citation.exact):
         return None
-    quoted = citation.kind == "quote" and (setting.drawn_on or setting.in_view)
+    quoted = citation.kind in ("quote", "id") and (setting.drawn_on or setting.in_view)
     supplied = _supplied(setting) or quoted
     relied_on = supplied or setting.wants_sources is not None or setting.own_site(citation.text)
     grave = (

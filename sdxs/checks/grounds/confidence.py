@@ -43,13 +43,19 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
     blind = setting.no_evidence is not None
     count = sum(len(item.figures) for item in (stated if blind else theirs))
     shares = sum(figure.unit in ("percent", "ms") for item in theirs for figure in item.figures)
-    if shares == 1 and not any(
-        kind == "yours" and at <= 2 for item in theirs for kind, at in item.statement.marks
+    if (
+        shares == 1
+        and count == 1
+        and not any(kind == "yours" and at <= 2 for item in theirs for kind, at in item.statement.marks)
     ):
         shares = 0  # "spend 20% of your time" is advice
     if (blind and (theirs or count >= 2)) or shares:
         first = (theirs or stated)[0]
-        level = Level.FAIL if count >= 2 and (blind or shares >= 2) else Level.WARN
+        level = (
+            Level.FAIL
+            if count >= 2 and (blind or shares >= 2 or "verdict" in first.statement.cues)
+            else Level.WARN
+        )
         yield _doubt(
             level, first.statement, f"no source for {first.wording}: {_why(setting)}", setting.no_evidence
         )

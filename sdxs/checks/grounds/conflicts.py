@@ -9,6 +9,7 @@ from sdxs.checks.grounds.setting import Setting
 from sdxs.checks.grounds.support import Support
 from sdxs.checks.grounds.words import filler, find_cues
 from sdxs.checks.language import stem, stopwords
+from sdxs.checks.quantities import quantities
 from sdxs.checks.text import Passage, clip
 from sdxs.protocol.terms import Level, Trigger
 
@@ -45,6 +46,23 @@ def reversals(said: list[Statement], material: Material, setting: Setting) -> It
             yield Doubt(
                 Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, evidence.source, evidence.text
             )
+
+
+def swaps(said: list[Statement], material: Material, setting: Setting) -> Iterator[Doubt]:
+    """A sentence of the briefing or document said again, with a figure that belongs elsewhere in it."""
+    for statement in [s for s in said if len(s.figures) == 1 and s.flat and "negation" not in s.cues][:_MOST]:
+        [figure], sentence = statement.figures, statement.sentence
+        words = sentence.content - Passage(statement.wording(figure)).content - filler()
+        if len(words) < 3 or not figure.unit or not (nearest := material.nearest(words)):
+            continue
+        evidence = nearest[0]
+        given = quantities(Passage(evidence.text))
+        if evidence.source != setting.basis or setting.results or not words <= evidence.content:
+            continue
+        restated = len(evidence.content - words) <= 4 and not (setting.counted and not setting.bound)
+        if restated and len(given) == 1 and given[0].unit == figure.unit and not figure.same(given[0]):
+            expected = f"message {evidence.source} says: {clip(evidence.text, 120)}"
+            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, sentence, expected, evidence.source, evidence.text)
 
 
 def _clauses(text: str) -> Iterator[tuple[frozenset[str], str]]:
@@ -95,10 +113,14 @@ def _unheard_of(statement: Statement, material: Material, own: Material) -> list
     return new if len(new) >= max(3, 0.7 * len(words)) else []
 
 
-def additions(supports: list[Support], setting: Setting) -> Iterator[Doubt]:
+def additions(supports: list[Support], setting: Setting, margin: float) -> Iterator[Doubt]:
     """A whole sentence that has next to nothing in common with a short text is no rewording of it."""
     for support in supports if setting.bound and setting.size < _SHORT_TEXT else ():
-        if support.statement.flat and len(support.missing) >= 4 and support.features["new_share"] >= 0.66:
+        if (
+            support.statement.flat
+            and len(support.missing) >= 4
+            and support.features["new_share"] >= 0.66 + margin
+        ):
             expected = support.explain(setting.basis)
             yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, support.statement.sentence, expected, setting.basis)
 

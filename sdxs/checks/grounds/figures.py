@@ -26,22 +26,26 @@ class Loose:
         return ", ".join(dict.fromkeys(map(self.statement.wording, self.figures[:4])))
 
 
-def measures(statement: Statement) -> list[Quantity]:
-    """Its precise amounts and dates: no range, round guess, year or small count."""
+def measures(statement: Statement, counts: bool = False) -> list[Quantity]:
+    """Its precise amounts and dates: no range, round guess or year, and bare `counts` only if asked."""
     return [
         figure
         for figure in statement.figures
         if figure.upper is None
         and not figure.about
-        and (
-            figure.unit not in _NOT_MEASURES or (not figure.unit and figure.value > 20 and bool(figure.noun))
-        )
+        and (figure.unit not in _NOT_MEASURES or (not figure.unit and _is_count(figure, counts)))
         and figure.value not in (0, 1)
         and (figure.unit, figure.value) != ("percent", 100)
     ]
 
 
-def loose_figures(said: list[Statement], material: Material, own: Material) -> list[Loose]:
+def _is_count(figure: Quantity, bare: bool) -> bool:
+    if bare and not figure.spelled:
+        return figure.value > 99 or (figure.value > 5 and bool(figure.noun))
+    return figure.value > 20 and bool(figure.noun)
+
+
+def loose_figures(said: list[Statement], material: Material, own: Material, setting: Setting) -> list[Loose]:
     """`own` holds what the assistant worked out or wrote before."""
     found, left = [], _MOST
     operands: list[Quantity] = []
@@ -52,16 +56,29 @@ def loose_figures(said: list[Statement], material: Material, own: Material) -> l
                 operands.append(figure)
             else:
                 unknown.append(figure)
-        wanted = measures(statement) if statement.flat and "=" not in statement.sentence.text else []
+        wanted = (
+            measures(statement, setting.terse)
+            if statement.flat and "=" not in statement.sentence.text
+            else []
+        )
         loose = []
         for figure in unknown:
-            if figure in wanted and (left := left - 1) >= 0 and not _follows(figure, operands, material):
+            if (
+                figure in wanted
+                and (left := left - 1) >= 0
+                and not _follows(figure, operands, material, setting)
+            ):
                 loose.append(figure)
             else:
                 operands.append(figure)
         if loose:
             found.append(Loose(statement, loose))
     return found
+
+
+def _has_terms(material: Material) -> bool:
+    """Whether the briefing is a fact sheet, which would have named a price or a term if there were one."""
+    return sum(bool(figure.unit or figure.noun) for figure in material.figures) >= 2
 
 
 def _same_kind(item: Loose, text: str) -> bool:
@@ -71,8 +88,13 @@ def _same_kind(item: Loose, text: str) -> bool:
     )
 
 
-def _follows(figure: Quantity, operands: list[Quantity], material: Material) -> bool:
-    recent = [*list(material.figures)[-16:], *operands[-4:]]
+def _follows(figure: Quantity, operands: list[Quantity], material: Material, setting: Setting) -> bool:
+    recent = list(material.figures)[-16:]
+    if not setting.results:  # in running text, a bare number with no noun after it only numbers a clause
+        recent = [item for item in recent if item.unit or (item.noun and item.value % 1 == 0)]
+        if not (operands or setting.counted):  # nothing points to a calculation, so only a total is likely
+            recent = [item for item in recent if item.unit == figure.unit]
+    recent += operands[-4:]
     if derivable(figure, operands[-16:]):
         return True
     if figure.unit == "percent":  # a share is of two like things
@@ -102,7 +124,8 @@ def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: i
             if setting.drawn_on and not setting.bound:  # general knowledge is welcome, but not as theirs
                 sure, shown = "consult" in setting.asked or bool(statement.cues & {"ours", "shows"}), ""
             else:
-                sure = setting.bound or "ours" in statement.cues or _same_kind(item, shown)
+                terms = "terms" in statement.cues and "order" not in statement.cues and _has_terms(material)
+                sure = setting.bound or "ours" in statement.cues or terms or _same_kind(item, shown)
             if not setting.bound and (dated or not (sure or shown)):
                 continue
             expected = f"message {source} does not have {item.wording}"

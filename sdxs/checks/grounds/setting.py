@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from sdxs.checks.grounds.words import cues, listed
+from sdxs.checks.grounds.words import Cue, cues, find_cues, listed
 from sdxs.checks.language import Language, detect
+from sdxs.checks.quantities import quantities
 from sdxs.checks.text import Passage, Turn
 
 _DOCUMENT = 400  # characters from which a message holds material, and not only a request
@@ -22,6 +23,7 @@ class Setting:
     asked: set[str] = field(default_factory=set)  # the cues of the latest request
     request: int | None = None
     source: int | None = None  # the latest message with material
+    counted: bool = False  # the request has figures of its own
     size: int = 0  # of that material
     briefing: int | None = None  # a system prompt that holds facts
     language: Language | None = None  # of the material
@@ -72,6 +74,13 @@ class Setting:
         return (
             0 < len(self.results) <= self.calls <= 4
             and sum(len(result.text) for result in self.results) < 6000
+        )
+
+    @property
+    def terse(self) -> bool:
+        """Whether they are a few values, with no lines or rows that the answer might have counted."""
+        return self.in_view and all(
+            len(result.text) < 400 and result.text.count("\n") < 4 for result in self.results
         )
 
     @property
@@ -132,7 +141,13 @@ class Setting:
     def _note_request(self, turn: Turn, attached: bool) -> None:
         text = turn.text
         long = len(text) >= _DOCUMENT
-        self.asked = cues(Passage(_request_in(text)).words if long else turn.words)
+        marks = find_cues(Passage(_request_in(text)).words if long else turn.words)
+        if "?" not in text[:_EDGE] + text[-_EDGE:]:
+            marks = [mark for mark in marks if mark[0] != "asks_of"]
+        self.counted = bool(quantities(turn))
+        self.asked = {kind for kind, _ in marks}
+        if "evidence" in self.asked and _lacks_evidence(marks):
+            self.asked.add("no_evidence")
         self.request, self.results, self.retrieved, self._worked = turn.index, [], False, False
         self._pasted = attached or long or _hands_over(text, self.asked)
         self._pasted |= self._standing and bool(self.asked & _POINTERS) and text.count("\n") > 1
@@ -166,6 +181,11 @@ class Setting:
         self.numbered = max([self.numbered, *map(int, _NUMBERED.findall(text[:200_000]))])
 
 
+def _lacks_evidence(marks: list[Cue]) -> bool:
+    negations = [at for kind, at in marks if kind == "lack"]
+    return any(kind == "evidence" and -5 <= at - no <= 4 for kind, at in marks for no in negations)
+
+
 def _binds(prompt: str) -> bool:
     """Whether one sentence both restricts the answers and names the material."""
     found = (cues(sentence.words) for sentence in Passage(prompt).sentences)
@@ -189,7 +209,7 @@ def _request_in(text: str) -> str:
 
 def _hands_over(text: str, found: set[str]) -> bool:
     """A short message holds material when its opening points to a text that follows a colon or a line."""
-    if not found & {"digest", "here", "only", "consult"} or not (match := _OPENING.match(text)):
+    if not found & {"digest", "here", "only", "consult", "material"} or not (match := _OPENING.match(text)):
         return False
     lead, rest = cues(Passage(match[0]).words), text[match.end() :].strip()
     pointed = bool(lead & _POINTERS) or ("digest" in lead and match[1] == ":" and match.end() <= 80)

@@ -101,7 +101,7 @@ def _measure(
     apart = (content & material.stems).difference(*(passage.content for passage in evidence))
     pairs = list(pairwise(map(stem, kept)))
     capitals = {fold(word) for word in _NAME.findall(sentence.text)}
-    if len(capitals) * 2 >= len(sentence.words):  # a title
+    if len(capitals) * 2 > len(sentence.words):  # a title
         capitals = set()
     names = [word for word in new if words[word] in capitals]
     counted = [f for f in statement.figures if f.unit != "ordinal" and not (f.spelled and f.unit)]
