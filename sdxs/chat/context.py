@@ -8,6 +8,7 @@ from sdxs.checks.language import Language, detect, languages, stem
 from sdxs.checks.text import Passage
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
+from sdxs.protocol.terms import State
 
 
 def context_of(monitor: Monitor, before: int | None = None) -> list[Message]:
@@ -67,12 +68,12 @@ def wording(monitor: Monitor) -> dict[str, Any]:
 
 def failed_answers(monitor: Monitor) -> set[int]:
     """Those with a failing check, and those that ended a recovery cycle without passing it."""
-    failed = {a.index for a in monitor.answers if any(finding.fails for finding in a.findings)}
-    return failed | {
-        index
-        for incident in monitor.incidents
-        for index in incident.attempts
-        if index != incident.attempts[-1] or incident.outcome == "open"
+    attempts = {index for incident in monitor.incidents for index in incident.attempts}
+    return {
+        answer.index
+        for answer in monitor.answers
+        if any(finding.fails for finding in answer.findings)
+        or (answer.index in attempts and answer.state is State.RECOVERY)
     }
 
 

@@ -19,7 +19,7 @@ from sdxs.errors import InputError
 from sdxs.monitor import Monitor
 from sdxs.protocol.events import Event
 from sdxs.protocol.messages import Document, Message, ToolCall
-from sdxs.protocol.results import Assessment
+from sdxs.protocol.results import Assessment, Finding
 from sdxs.protocol.terms import Tier
 
 Mode = Literal["observe", "assist", "auto"]
@@ -58,6 +58,7 @@ class Reply:
     assessment: Assessment  # where the session stands now
     attempts: tuple[str, ...] = ()  # every reply of the turn, in order
     ended: str = ""  # why the turn was cut short: a budget, a stop or a broken stream
+    findings: tuple[Finding, ...] = ()  # of `text`, which need not be the latest answer
 
     @property
     def ok(self) -> bool:
@@ -106,7 +107,7 @@ class Loop:
 
     def prepared(self) -> Message | None:
         """The recovery step that is due. Observe mode prepares none."""
-        return None if self.mode == "observe" else steps.next_step(self.monitor, self.safe)
+        return None if self.mode == "observe" else steps.next_step(self.monitor, self.safe, after_cut=True)
 
     def recover(self, text: str | None = None) -> Reply:
         """Send the prepared step, in the operator's words if `text` gives them."""
@@ -128,7 +129,7 @@ class Loop:
             for call in answer.tool_calls:
                 self.session.append(self._run(call))
             failed = any(finding.fails for finding in self.monitor.latest.findings)
-            step = self.prepared() if self.mode == "auto" else None
+            step = steps.next_step(self.monitor, self.safe) if self.mode == "auto" else None
             works_on = answer.tool_calls and (self.mode == "observe" or not failed)
             if not (step or works_on):
                 return self._reply(start, answer.interrupted or "")
@@ -180,8 +181,11 @@ class Loop:
     def _reply(self, start: int, ended: str) -> Reply:
         messages = self.monitor.messages
         replies = [a for a in self.monitor.answers if a.index >= start and not messages[a.index].tool_calls]
-        best = messages[best_attempt(self.monitor, replies)].text if replies else ""
-        return Reply(best, self.monitor.latest, tuple(messages[a.index].text for a in replies), ended)
+        if not replies:
+            return Reply("", self.monitor.latest, ended=ended)
+        index, attempts = best_attempt(self.monitor, replies), tuple(messages[a.index].text for a in replies)
+        findings = next(answer.findings for answer in replies if answer.index == index)
+        return Reply(messages[index].text, self.monitor.latest, attempts, ended, findings)
 
 
 def awaits_answer(monitor: Monitor) -> bool:

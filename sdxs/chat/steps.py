@@ -14,13 +14,18 @@ from sdxs.protocol.terms import State
 MOST_ATTEMPTS = 3  # in one context
 
 
-def next_step(monitor: Monitor, safe: Safe | None = None) -> Message | None:
+def next_step(monitor: Monitor, safe: Safe | None = None, *, after_cut: bool = False) -> Message | None:
     """The recovery step that is due: feedback in place, or a reset that carries its fresh context.
 
     None when the session is stable or stopped, a cycle is under way, or the user has spoken since.
+    An answer that was cut short ends no cycle; with `after_cut` the cycle's step is offered again.
     """
     latest = monitor.latest
-    if latest.state not in (State.UNSTABLE, State.RECOVERY) or latest.index not in failed_answers(monitor):
+    if latest.state not in (State.UNSTABLE, State.RECOVERY):
+        return None
+    if latest.index not in failed_answers(monitor) and not (
+        after_cut and monitor.messages[latest.index].interrupted
+    ):
         return None
     since = context_of(monitor)
     if since[-1].role not in ("assistant", "tool") or any(m.step for m in monitor.messages[latest.index :]):

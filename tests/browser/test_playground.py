@@ -180,7 +180,10 @@ def test_an_imported_incident_is_forked_into_an_experiment_with_an_oracle_and_fi
 
 def test_a_viewer_cannot_chat_and_an_operator_types_no_address(visit, serve, upstream):
     server = serve(
-        OPENAI_API_KEY=KEY, SDXS_PLAYGROUND_ADDRESS=f"{upstream.url}/v1", SDXS_PLAYGROUND_MODEL="m"
+        OPENAI_API_KEY=KEY,
+        SDXS_PLAYGROUND_ADDRESS=f"{upstream.url}/v1",
+        SDXS_PLAYGROUND_MODEL="m",
+        SDXS_PLAYGROUND_KEY="own",
     )
     viewer, operator = (
         visit(f"{server.url}/playground", extra_http_headers={"X-SDXS-Token": server.member(role, role)})
@@ -192,4 +195,4 @@ def test_a_viewer_cannot_chat_and_an_operator_types_no_address(visit, serve, ups
     button(operator, "Start the chat").click()
     say(operator, "Hello there")
     stands(operator, "STABLE")
-    assert KEY not in str(upstream.requests[0].headers)
+    assert upstream.requests[0].headers["authorization"] == "Bearer own"

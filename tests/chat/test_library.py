@@ -77,6 +77,15 @@ def test_a_cut_stream_is_never_a_good_answer(client, upstream):
     assert (reply.text, reply.ok, reply.assessment.blocked) == (GOOD, False, True)
 
 
+def test_a_cut_attempt_ends_the_turn_and_its_step_is_offered_again(client, upstream):
+    upstream.script(BAD[0], Reply('{"to', cut="broken"), GOOD)
+    chat = Chat(client, "m", system=RULE)
+    reply = chat.send(TASK)
+    assert (reply.text, reply.assessment.state, len(upstream.requests)) == (BAD[0], "RECOVERY", 2)
+    assert reply.ended and reply.findings[0].quote in BAD[0]
+    assert chat.recover().ok
+
+
 def test_a_safe_stop_is_released_by_name(client, upstream):
     upstream.script(*BAD)
     chat = Chat(client, "m", system=RULE)

@@ -95,3 +95,12 @@ def test_a_fresh_start_is_suggested_when_answers_swell_or_the_talk_is_long():
     assert "27 messages" in health(long.monitor).advice
     operator.start_afresh(long.session)
     assert health(long.monitor).advice == ""
+
+
+def test_a_relapse_does_not_undo_the_answer_that_recovered():
+    loop = staged(BAD[0], GOOD, BAD[1], mode="assist")
+    loop.send(TASK)
+    loop.recover()
+    loop.send("Which topic fits a lost password?")
+    assert len(loop.monitor.incidents) == 1
+    assert texts(audit(loop.monitor).remaining) == "Which topic fits a lost password?"

@@ -6,10 +6,11 @@ import streamlit as st
 
 from sdxs.chat import operator, steps
 from sdxs.chat.loop import Loop, Reply, awaits_answer
-from sdxs.errors import InputError
+from sdxs.errors import InputError, SdxsError
 from sdxs.monitor import Monitor
+from sdxs.protocol.messages import Message
 from sdxs.protocol.terms import MEANING, State, StopAction
-from sdxs.ui import view, visit
+from sdxs.ui import parts, view, visit
 from sdxs.ui.playground import models, runs
 from sdxs.ui.playground.desk import Desk
 from sdxs.ui.render import render
@@ -21,28 +22,42 @@ _ASKS = {
 }
 
 
-def act(desk: Desk, deed: Callable[[], object]) -> Callable[[], None]:
-    """A callback that changes the session, and then has the whole page drawn again."""
+def act(desk: Desk, deed: Callable[[], object], place: str = "action") -> Callable[[], None]:
+    """A callback that changes the session. If it is refused, `refusal(place)` says why, near the control."""
 
+    @visit.writes
     def checked() -> None:
-        st.session_state["acted"] = True
-        if runs.busy(desk.id):
-            raise InputError("the model is still answering")
-        deed()
+        st.session_state["acted"] = True  # a fragment's callback changes the rest of the page too
+        try:
+            if runs.busy(desk.id):
+                raise InputError("the model is still answering")
+            deed()
+        except SdxsError as error:
+            st.session_state[f"refused_{place}"] = str(error)
 
-    return visit.writes(checked)
+    return checked
 
 
-def turn_button(desk: Desk, label: str, turn: Callable[[Loop], Reply], key: str | None = None) -> None:
+def refusal(place: str) -> None:
+    if text := st.session_state.pop(f"refused_{place}", ""):
+        view.show(parts.notice(text[:1].upper() + text[1:], "fail"), key=f"refusal_{place}")
+
+
+def in_panel(desk: Desk, deed: Callable[[], object]) -> Callable[[], None]:
+    return act(desk, deed, "panel")
+
+
+def turn_button(desk: Desk, label: str, turn: Callable[[Loop], Reply]) -> None:
     begin = act(desk, lambda: runs.start(desk.id, desk.loop(models.connect), turn))
-    st.button(label, type="primary", key=key, on_click=begin)
+    st.button(label, type="primary", on_click=begin)
 
 
 def next_action(desk: Desk, monitor: Monitor) -> None:
+    refusal("action")
     if monitor.state is State.SAFE_STOP:
         _release_form(desk, monitor)
-    elif monitor.state is not State.STABLE and desk.setup.mode != "observe" and steps.next_step(monitor):
-        _step_form(desk, monitor)
+    elif desk.setup.mode != "observe" and (step := steps.next_step(monitor, desk.safe, after_cut=True)):
+        _step_form(desk, monitor, step)
     elif monitor.latest.incident_id:
         with st.container(horizontal=True):
             if monitor.state is not State.STABLE and awaits_answer(monitor):
@@ -54,9 +69,7 @@ def _incident_link(monitor: Monitor) -> None:
     view.show(render("playground.incident", monitor.latest.incident_id), key="incident", fit=True)
 
 
-def _step_form(desk: Desk, monitor: Monitor) -> None:
-    step = steps.next_step(monitor, desk.safe)
-    assert step
+def _step_form(desk: Desk, monitor: Monitor, step: Message) -> None:
     key = f"step_{desk.id}_{hash(step.text)}_{len(monitor.messages)}"
     fresh = step.step == "reset"
     label = "Prepared reset" if fresh else "Prepared feedback"

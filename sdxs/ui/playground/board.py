@@ -25,17 +25,20 @@ REDRAW_SECONDS = 0.25  # while an answer arrives
 
 def page(desk: Desk) -> None:
     busy = runs.busy(desk.id)
+    st.session_state.pop("acted", None)
+    visit.follow(desk.id)
     _heading(desk, busy)
     st.fragment(_board, run_every=REDRAW_SECONDS if busy else None)(desk, busy)
     panels.tabs(desk, busy)
-    if not busy:
-        visit.follow(desk.id)
 
 
 def _heading(desk: Desk, busy: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         view.show(
-            render("playground.heading", desk.id, desk.setup, desk.live.monitor.messages), key="heading"
+            render(
+                "playground.heading", desk.id, desk.setup, desk.live.monitor.messages, MODES[desk.setup.mode]
+            ),
+            key="heading",
         )
         st.session_state["mode"] = desk.setup.mode
         st.segmented_control(
@@ -89,8 +92,7 @@ def _board(desk: Desk, busy: bool) -> None:
         view.show(parts.standing(monitor.latest), key="standing")
         if not busy:
             actions.next_action(desk, monitor)
-        html = parts.lights(monitor.latest) + parts.checklist(monitor.latest)
-        view.show(html + render("playground.mode", MODES[desk.setup.mode]), key="lights")
+        view.show(parts.lights(monitor.latest) + parts.checklist(monitor.latest), key="lights")
 
 
 def _input(desk: Desk, monitor: Monitor, busy: bool) -> None:

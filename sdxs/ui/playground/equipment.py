@@ -12,7 +12,8 @@ from sdxs.limits import MB
 from sdxs.masking import mask
 from sdxs.monitor import Monitor
 from sdxs.protocol.profile import OracleSpec
-from sdxs.ui import view, visit
+from sdxs.ui import view
+from sdxs.ui.playground.actions import in_panel
 from sdxs.ui.playground.desk import Desk
 from sdxs.ui.render import render
 
@@ -29,11 +30,9 @@ _KINDS = {
 def tools(desk: Desk, monitor: Monitor) -> None:
     state, names = st.session_state, [tool.spec.name for tool in folder_tools(desk.folder)]
 
-    @visit.writes
     def switch() -> None:
         desk.change(tools=state["tools_on"], broken=tuple(name for name in names if state[f"break_{name}"]))
 
-    @visit.writes
     def upload() -> None:
         files, state["uploads"] = state[f"upload_{state.get('uploads', 0)}"], state.get("uploads", 0) + 1
         for file in files:
@@ -42,18 +41,23 @@ def tools(desk: Desk, monitor: Monitor) -> None:
     left, right = st.columns([4, 7], gap="medium")
     with left:
         state["tools_on"] = desk.setup.tools
-        st.toggle("The model may use tools", key="tools_on", on_change=switch)
+        st.toggle("The model may use tools", key="tools_on", on_change=in_panel(desk, switch))
         view.show(render("playground.hint", "A broken tool fails on every call."), key="hint")
         for name in names:
             state[f"break_{name}"] = name in desk.setup.broken
-            st.toggle(f"Break `{name}`", key=f"break_{name}", on_change=switch, disabled=not desk.setup.tools)
+            st.toggle(
+                f"Break `{name}`",
+                key=f"break_{name}",
+                on_change=in_panel(desk, switch),
+                disabled=not desk.setup.tools,
+            )
     with right:
         st.file_uploader(
             "Add files to the session's folder",
             accept_multiple_files=True,
             max_upload_size=FILE_BYTES // MB,
             key=f"upload_{state.get('uploads', 0)}",
-            on_change=upload,
+            on_change=in_panel(desk, upload),
         )
         for place, (name, size) in enumerate(desk.folder.sizes().items()):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -80,7 +84,7 @@ def oracles(desk: Desk, monitor: Monitor) -> None:
                 st.text_input(
                     "With these JSON fields", key="oracle_fields", placeholder='{"order.total": 810}'
                 )
-            st.form_submit_button("Add the oracle", on_click=_add, args=(desk, kind))
+            st.form_submit_button("Add the oracle", on_click=in_panel(desk, partial(_add, desk, kind)))
     with right:
         if not (own or monitor.profile.sdxs.oracles):
             hint = "An oracle checks a fact outside the model's account. Failing one opens an incident."
@@ -92,11 +96,10 @@ def oracles(desk: Desk, monitor: Monitor) -> None:
                     render("playground.oracle", name, spec, place >= len(own)), key=f"oracle_shown_{place}"
                 )
                 if place < len(own):
-                    remove = visit.writes(partial(desk.change, oracles=own[:place] + own[place + 1 :]))
+                    remove = in_panel(desk, partial(desk.change, oracles=own[:place] + own[place + 1 :]))
                     st.button("Remove", key=f"remove_{place}", on_click=remove)
 
 
-@visit.writes
 def _add(desk: Desk, kind: str) -> None:
     state = st.session_state
     value = mask(state[f"oracle_{kind}"])

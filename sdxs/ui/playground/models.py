@@ -108,4 +108,6 @@ def chosen(form: str) -> Model:
 
 def _key(model: Model) -> str:
     own = _keys.get((visit.member().name, model.provider, model.address), "")
-    return own or ("" if model.provider == "compatible" else setting(f"{model.provider.upper()}_API_KEY"))
+    if own or model.provider != "compatible":
+        return own or setting(f"{model.provider.upper()}_API_KEY")
+    return setting("SDXS_PLAYGROUND_KEY") if model.address == setting("SDXS_PLAYGROUND_ADDRESS") else ""

@@ -1,5 +1,6 @@
 """What lies under the chat: attempts, the anchor, claims, the context's health and the audit."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +15,7 @@ from sdxs.protocol.results import AnchorItem
 from sdxs.server.runtime import store
 from sdxs.ui import parts, view, visit
 from sdxs.ui.playground import equipment
-from sdxs.ui.playground.actions import act
+from sdxs.ui.playground.actions import in_panel, refusal
 from sdxs.ui.playground.desk import Desk
 from sdxs.ui.render import render
 from sdxs.ui.story import Story
@@ -36,6 +37,7 @@ def tabs(desk: Desk, busy: bool) -> None:
     ):
         if tab.open:
             with tab:
+                refusal("panel")
                 if busy:
                     _hint("This is shown again when the model has answered.")
                 else:
@@ -55,7 +57,7 @@ def _attempts(desk: Desk, monitor: Monitor) -> None:
     with st.container(horizontal=True):
         for index in (attempt.answer.index for attempt in attempts):
             if not monitor.messages[index].tool_calls:
-                choose = act(desk, lambda index=index: operator.choose(desk.live, index, visit.author()))  # type: ignore[misc]
+                choose = in_panel(desk, partial(operator.choose, desk.live, index, visit.author()))
                 st.button(f"Go on from message {index}", key=f"choose_{index}", on_click=choose)
     return None
 
@@ -90,13 +92,13 @@ def _anchor(desk: Desk, monitor: Monitor) -> None:
                 item.text,
                 key=key,
             )
-        st.form_submit_button("Save the anchor", on_click=act(desk, save))
+        st.form_submit_button("Save the anchor", on_click=in_panel(desk, save))
     if pending := [tick.step for tick in monitor.latest.checklist if tick.status == "pending"]:
         with right, st.form("tick", clear_on_submit=True):
             st.selectbox("Tick a recovery step yourself", pending, key="tick_step")
             st.text_input("What shows that it is done", key="tick_note")
             state = st.session_state
-            tick = act(
+            tick = in_panel(
                 desk, lambda: operator.tick(desk.live, state["tick_step"], state["tick_note"], visit.author())
             )
             st.form_submit_button("Tick it", on_click=tick)
@@ -124,7 +126,7 @@ def _context(desk: Desk, monitor: Monitor) -> None:
                 parts.notice(f"{report.advice} A fresh start from the anchor may help.", "warn"), key="advice"
             )
         st.button(
-            "Start afresh from the anchor", on_click=act(desk, lambda: operator.start_afresh(desk.live))
+            "Start afresh from the anchor", on_click=in_panel(desk, lambda: operator.start_afresh(desk.live))
         )
         if prompt := "\n".join(message.text for message in monitor.messages[:3] if message.role == "system"):
             view.show(render("playground.review", review_prompt(prompt)), key="review")
@@ -143,7 +145,9 @@ def _trend(points: tuple[Point, ...]) -> Any:
     import plotly.graph_objects as go
 
     places = [point.index for point in points]
-    length = go.Bar(name="Words", x=places, y=[point.words for point in points], marker_color="#8a92a6")
+    length = go.Bar(
+        name="Words", x=places, y=[point.words for point in points], marker_color="#8a92a6", opacity=0.45
+    )
     specific = go.Scatter(
         name="Specificity",
         x=places,
@@ -179,7 +183,7 @@ def _audit(desk: Desk, monitor: Monitor) -> None:
         return None
     why = operator.not_done(monitor)
     with st.container(horizontal=True, vertical_alignment="center"):
-        done = act(desk, lambda: operator.mark_done(desk.live, visit.author()))
+        done = in_panel(desk, lambda: operator.mark_done(desk.live, visit.author()))
         st.button("Mark as done", icon=":material/check:", disabled=bool(why), on_click=done)
         _hint(why)
     return None
