@@ -90,6 +90,7 @@ class _Json(logging.Formatter):
 
 def configure_logs() -> None:
     """One JSON object a line on standard error. `SDXS_LOG=info` adds a line for each request."""
+    logging.getLogger("uvicorn.access").disabled = True  # an address may hold a token
     handler = logging.StreamHandler()
     handler.setFormatter(_Json())
     logger = logging.getLogger("sdxs")
