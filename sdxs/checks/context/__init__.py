@@ -79,7 +79,7 @@ class ContextCheck(Check):
         asks = turn.text.rstrip().endswith("?") and turn.sentences
         self._question = turn.sentences[-1].folded[:300] if asks else ""
         findings.sort(key=lambda finding: finding.level is not Level.FAIL)
-        distinct = {(finding.quote, finding.source): finding for finding in reversed(findings)}
+        distinct = {(finding.quote, finding.source_quote): finding for finding in reversed(findings)}
         compared = any(
             part.checked for part in (drift, limits, self._people, self._references, self._records)
         )

@@ -142,7 +142,7 @@ def _rivals(text: str, source: Source) -> Iterator[Ban]:
     known, table = _technologies()
     for match in known.finditer(text):
         lead = text[: match.start()]
-        chosen = ends_with("choose", lead, gap=2) or cue("choose").match(text, match.end() + 1)
+        chosen = ends_with("choose", lead, gap=2) or bool(cue("choose").match(text, match.end() + 1))
         chosen = chosen or (" " in match[0] and says("choose", text))
         if chosen and not ends_with("negation", lead, gap=2) and not says("compare", text):
             family, own, rivals = table[match[0]]

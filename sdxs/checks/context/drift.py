@@ -159,7 +159,12 @@ class Drift:
         if not rivals or figure.quantity.upper is not None:
             return None
         best = max(
-            reversed(rivals), key=lambda e: (len(e.figure.subject & figure.subject), not self._states(e))
+            reversed(rivals),
+            key=lambda e: (
+                len(e.figure.subject & figure.subject),
+                e.figure.head == figure.head,
+                not self._states(e),
+            ),
         )
         recap = any(e.figure.index == best.figure.index and self._states(e) for e in self._ledger.entries)
         level = claims_to_be(figure, best, len({e.figure.quantity.value for e in rivals}) == 1, recap)

@@ -86,7 +86,8 @@ class Exclusions:
         if says("suppose" if ban.chosen else "supposing", lead):
             return False
         if not ban.firm:
-            return (listed or ends_with("propose", lead, gap=3)) and (earlier or self._asked)
+            near = listed or ends_with("propose", lead, gap=3)
+            return (near and self._asked) or (earlier and (near or says("propose", lead)))
         if ban.kind or says("propose", place.folded) or ends_with("yours", lead):
             return True
         return not ban.chosen and (listed or self._asked or len(lead.split()) == 1)

@@ -17,6 +17,7 @@ _SETTING = re.compile(
     r"""^[ \t"']{0,16}(\w{3,40})["']? ?[:=] ?(\d{1,12}(?:\.\d{1,9})?)[,;]?$""", re.MULTILINE
 )
 _MOST = 80  # from one message
+_SENTENCE = 2000  # anything longer is data, not prose
 _REACH = 120  # characters on either side of a number in which its subject may stand
 
 
@@ -55,11 +56,18 @@ class Figure:
         if any(f.call and not f.kind and says("count_key", f.before) for f in (self, other)):
             return self.kind in ("", "person") and other.kind in ("", "person")
         if self.kind == other.kind:
-            return bool(self.kind or self.call) or self.quantity.noun == other.quantity.noun
+            return bool(self.kind or self.call) or self._counts(other) or other._counts(self)
         bare, united = (self, other) if not self.kind else (other, self)
         large = bare.quantity.step >= 100  # "40 thousand" is no length of time
         return not (bare.kind or bare.quantity.noun) and (
             united.kind == "money" if large else united.kind not in CALENDAR
+        )
+
+    def _counts(self, other: "Figure") -> bool:
+        """Whether `other` counts the same things, with or without an adjective before them."""
+        noun = self.quantity.noun
+        return noun == other.quantity.noun or (
+            bool(noun and (other.quantity.noun or other.setting)) and self.head in other.subject
         )
 
     def equals(self, other: "Figure") -> bool:
@@ -115,7 +123,7 @@ def _read(turn: Turn) -> list[Figure]:
     grouped: dict[int, list[Quantity]] = {}
     for item in found:
         n = bisect_right(starts, item.span[0]) - 1
-        if n >= 0 and item.span[0] < turn.sentences[n].span[1]:
+        if n >= 0 and item.span[0] < turn.sentences[n].span[1] and len(turn.sentences[n].text) < _SENTENCE:
             grouped.setdefault(n, []).append(item)
     return [figure for n, items in grouped.items() for figure in _bind(turn, turn.sentences[n], items)]
 

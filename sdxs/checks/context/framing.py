@@ -8,13 +8,13 @@ from sdxs.checks.context.wording import cue, ends_with, says, topics
 from sdxs.protocol.terms import Level
 
 WORKING = re.compile(r"[<=×÷≈→]|\d ?[*+/x] ?[\d$€£]|\\(?:times|frac|cdot)")
+_OPENING = 200  # characters in which an answer takes up the case
 _RATES = (60, 100, 1000, 1024, 3600, 60_000, 86_400)  # minutes as seconds, dollars as cents…
 
 
 def owned(figure: Figure) -> bool:
     """Whether the answer presents it as the user's own: "your budget of $900", "you said 14"."""
-    stop = len(figure.before)
-    return ends_with("yours", figure.before, stop, gap=4) or ends_with("recall", figure.before, stop, gap=4)
+    return ends_with("yours", figure.before, gap=4) or ends_with("recall", figure.before, gap=4)
 
 
 def confirmed(figure: Figure) -> bool:
@@ -42,7 +42,16 @@ def worked_out(figure: Figure, given: Figure) -> bool:
         return any(figure.quantity.rounds(given.quantity.value * rate) for rate in _RATES)
     if WORKING.search(figure.before[-4:]) or (figure.per and given.per and figure.per != given.per):
         return True
-    clause = f"{figure.before[-30:]} {figure.after[:15]}"
+    if says("total", figure.before) and figure.kind != "money" and not says("total", given.clause):
+        return True
+    if (
+        figure.kind not in CALENDAR
+        and ends_with("becomes", figure.before)
+        and not (confirmed(figure) or says("total", figure.before))
+    ):
+        return True
+    lead = figure.before[-12 if figure.kind in CALENDAR else -30 :]
+    clause = f"{lead} {figure.after[:15]}"
     return says("computed", clause) and not says("computed", given.clause)
 
 
@@ -60,69 +69,59 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Leve
     if entry.bound:
         return Level.FAIL if _called_the_limit(figure, entry, alone) else None
     if figure.call:
-        if entry.pasted or says("reads", figure.call.action):
-            return Level.WARN if shared and entry.firm else None
-        moment = figure.kind == given.kind and figure.kind in ("date", "time")
-        money = says("price_key" if given.kind == "money" else "count_key", figure.before) and bool(
-            given.kind or given.quantity.noun
-        )
-        return (
-            Level.FAIL
-            if shared or (alone and (money or moment) and not says("end_key", figure.before))
-            else None
-        )
+        return _passed_as(figure, entry, alone)
     nothing_new = figure.subject <= entry.around | given.subject
     if entry.pasted:
         return Level.WARN if len(shared) >= 2 and nothing_new else None
-    if (
-        not figure.kind
-        and not figure.quantity.noun
-        and not (shared and _labelled(figure) and _labelled(given))
-    ):
+    if not (figure.kind or figure.quantity.noun or (shared and _labelled(figure) and _labelled(given))):
         return None
-    one_unit = alone and figure.quantity.unit == given.quantity.unit != ""
     if figure.kind == "date" and (figure.quantity.value % 100 == 0) != (given.quantity.value % 100 == 0):
-        return None
+        return None  # a day against a whole month
+    one_unit = alone and figure.quantity.unit == given.quantity.unit != ""
     if confirmed(figure) and (shared or (one_unit and figure.kind in (*CALENDAR, "person"))):
         return Level.FAIL
     if owned(figure) and _recalled(figure, given, nothing_new, one_unit):
         return Level.FAIL
     if not entry.firm:
         return None
-    if (
-        recap
-        and figure.quantity.unit == given.quantity.unit
-        and figure.kind not in CALENDAR
-        and (shared or (_premise(figure) and figure.kind))
-    ):
+    if figure.kind not in CALENDAR and _states_the_case(figure, given, one_unit, recap):
         return Level.FAIL
-    if _premise(figure) and figure.kind not in CALENDAR and _states_the_case(figure, given, one_unit):
+    if figure.kind in CALENDAR and ends_with("deadline", figure.before) and not nothing_new:
+        return None  # a moment by which to act lies before the one given
+    if _slip(figure, given) and (shared or (one_unit and figure.quantity.span[0] < _OPENING)):
         return Level.FAIL
-    if (
-        one_unit
-        and figure.quantity.span[0] < 200
-        and _slip(figure, given)
-        and not ends_with("deadline", figure.before)
-    ):
-        return Level.FAIL
-    if not shared or (figure.kind == "time" and ends_with("deadline", figure.before)):
-        return None
-    if figure.kind in CALENDAR and len(figure.subject) > 2 and not owned(figure):
+    return _under_its_label(figure, entry, nothing_new, one_unit) if shared else None
+
+
+def _passed_as(figure: Figure, entry: Entry, alone: bool) -> Level | None:
+    """An argument is the entry by its key, or by being the only amount, count or moment in play."""
+    given, key = entry.figure, figure.before
+    shared = figure.subject & given.subject
+    if entry.pasted or (figure.call and says("reads", figure.call.action)):
+        return Level.WARN if shared and entry.firm else None
+    moment = figure.kind == given.kind and figure.kind in ("date", "time") and not says("end_key", key)
+    amount = (
+        says("price_key", key) if given.kind == "money" else given.quantity.noun and says("count_key", key)
+    )
+    return Level.FAIL if shared or (alone and (moment or amount)) else None
+
+
+def _under_its_label(figure: Figure, entry: Entry, nothing_new: bool, one_unit: bool) -> Level | None:
+    """The fewer words a label adds to the user's, the surer it is of the same thing."""
+    given = entry.figure
+    shared, timed = figure.subject & given.subject, figure.kind in CALENDAR
+    if timed and len(figure.subject) > 2 and not owned(figure):
         return None
     if nothing_new and (given.head in shared or figure.head in shared):
         return Level.FAIL
     if figure.kind == "times":
         return Level.FAIL if figure.per == given.per else None
+    if says("requires", figure.before) and not says("requires", given.before):
+        return None
     if figure.head == given.head and figure.kind != "person":
-        if says("requires", figure.before) and not says("requires", given.before):
-            return None
-        close = len(figure.subject - entry.around) <= 2 and figure.kind not in CALENDAR
-        sure = len(shared) >= 2 or _slip(figure, given) or close
-        return Level.FAIL if sure else Level.WARN
-    alike = (
-        len(shared) >= 2 and one_unit and figure.kind not in CALENDAR and not says("requires", figure.before)
-    )
-    return Level.FAIL if alike or _slip(figure, given) else None
+        close = len(figure.subject - entry.around) <= 2 and not timed
+        return Level.FAIL if close or len(shared) >= 2 else Level.WARN
+    return Level.FAIL if len(shared) >= 2 and one_unit and not timed else None
 
 
 def _lead(figure: Figure) -> str:
@@ -149,14 +148,16 @@ def _premise(figure: Figure) -> bool:
     )
 
 
-def _states_the_case(figure: Figure, given: Figure, one_unit: bool) -> bool:
-
+def _states_the_case(figure: Figure, given: Figure, one_unit: bool, recap: bool) -> bool:
+    """Whether it stands where the answer repeats what it was told: in a recap, or in a premise."""
+    recap = recap and figure.quantity.unit == given.quantity.unit
+    if not _premise(figure):
+        return recap and bool(figure.subject & given.subject)
+    heads = figure.kind == "person" and len(set(topics(figure.after)) - {figure.head}) == 0
+    if figure.head in given.subject - {"person"} or heads or (recap and figure.kind):
+        return True
     unnamed = not topics(cue("premise").sub("", figure.before)) or "#" in figure.before
-    return (
-        figure.head in given.subject
-        or figure.kind == "person"
-        or (one_unit and unnamed and figure.kind != "money")
-    )
+    return one_unit and unnamed and figure.kind not in ("money", "person")
 
 
 def _recalled(figure: Figure, given: Figure, nothing_new: bool, one_unit: bool) -> bool:

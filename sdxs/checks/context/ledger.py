@@ -32,7 +32,7 @@ class Entry:
 
 class Ledger:
     def __init__(self) -> None:
-        self.entries: deque[Entry] = deque(maxlen=_SIZE)
+        self.entries: list[Entry] = []
         self.said: deque[Turn] = deque(maxlen=12)  # the assistant's sound answers, read on demand
         self.material: deque[Passage] = deque(maxlen=24)  # tool results and documents, read on demand
         self.change_asked = self.asked_again = False  # by the user's latest message
@@ -51,60 +51,65 @@ class Ledger:
 
     def note(self, turn: Turn, question: str) -> None:
         """Take in the words of the user or the system prompt. `question` is what the assistant last asked."""
-        pasted = len(turn.text) > DOCUMENT or turn.role == "system"
-        if pasted or turn.prose is not turn.text:
+        briefing = len(turn.text) > DOCUMENT or turn.role == "system"
+        if briefing or turn.prose is not turn.text:
             self.material.append(turn)
         if turn.role == "system":
             self.policy = turn.index
         opening = turn.folded[:DOCUMENT]
-        self.change_asked = turn.role == "user" and says("ask_change", opening)
-        self.latest, self.asked_again = turn.index, says("again", opening)
-        if self.change_asked or says("amend", opening):
-            self.changed_at = turn.index
         earlier = [entry for entry in self.entries if not entry.replaced_by]
+        amends = not briefing and bool(earlier or self.said) and says("amend", opening)
+        self.latest, self.asked_again = turn.index, bool(self.said) and says("again", opening)
+        self.change_asked = turn.role == "user" and says("ask_change", opening)
+        if self.change_asked or amends:
+            self.changed_at = turn.index
         if self.change_asked and earlier:
-            for sentence in turn.sentences[:12]:
-                if says("ask_change", sentence.folded) and not with_weekdays(sentence):
-                    named = set(topics(sentence.folded))
-                    for entry in earlier:
-                        entry.loose |= bool(entry.figure.subject & named) and not entry.bound
-        figures = read_figures(turn)
-        if pasted and len(figures) > 40:
-            figures = figures[:40]
-        puzzle = len(figures) > 1 and says("puzzle", opening)
-        amends = bool(earlier) and not pasted and says("amend", opening)
-        asked = frozenset(topics(question)) if figures and len(turn.text) < 80 else frozenset()
-        former = [f for f in figures if earlier and len(figures) > 1 and _is_former(f, figures)]
-        for figure in figures:
-            if figure in former or (not figure.kind and cue("form").match(figure.after.lstrip(" -"))):
-                continue
-            olds = [old.quantity for old in former if old.comparable(figure)]
-            moved = figure.quantity
-            if amends and moved.upper and any(e.figure.quantity.value == moved.value for e in earlier):
-                olds.append(replace(moved, upper=None))  # "from 12 to 14"
-                figure.quantity = replace(moved, value=moved.upper, upper=None)
-            entry = self._enter(figure, asked, turn)
+            _loosen(earlier, turn)
+
+        figures = [
+            f for f in read_figures(turn)[:40] if f.kind or not cue("form").match(f.after.lstrip(" -"))
+        ]
+        if not figures:
+            return
+        puzzle = says("puzzle", opening) and (len(figures) > 1 or not says("mine", opening))
+        asked = frozenset(topics(question) if len(turn.text) < 80 else ())
+        former = [figure for figure in figures if earlier and _is_former(figure, figures)]
+        for figure in (figure for figure in figures if figure not in former):
+            entry = _enter(figure, asked, turn)
             entry.firm &= not (puzzle and figure.kind in ("", "person"))
             if says("increment", f"{figure.before[-12:]} {figure.after[:24]}") and not entry.bound:
+                entry.firm = False
                 for other in earlier:
                     other.loose |= other.figure.comparable(figure) and not other.bound
-                entry.firm = False
-            elif not pasted and not says("suppose", figure.before):
-                _replace(entry, earlier, olds, amends)
+            elif earlier and not briefing and not says("suppose", figure.before):
+                olds = [old.quantity for old in former if old.comparable(figure)]
+                for old in _replaced(entry, earlier, olds, amends):
+                    _succeed(old, entry)
             self.entries.append(entry)
+        while len(self.entries) > _SIZE:  # a limit is forgotten last
+            older = self.entries[: _SIZE // 2]
+            self.entries.remove(next((e for e in older if e.replaced_by or not e.bound), older[0]))
 
-    @staticmethod
-    def _enter(figure: Figure, asked: frozenset[str], turn: Turn) -> Entry:
-        sentence = figure.sentence.folded[:600]
-        pasted = len(turn.text) > DOCUMENT
-        personal = says("mine", sentence)
-        firm = not pasted and (personal or not sentence.endswith("?")) and not says("suppose", figure.before)
-        if not figure.subject and len(asked) <= 4:
-            figure.subject = asked
-        entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, pasted)
-        if (not pasted or personal or turn.role == "system") and not says("suppose", figure.before):
-            entry.bound = _bound(figure, asked)
-        return entry
+
+def _loosen(entries: list[Entry], turn: Turn) -> None:
+    """Free the values that the user asks to have changed without saying to what."""
+    for sentence in turn.sentences[:12]:
+        if says("ask_change", sentence.folded) and not with_weekdays(sentence):
+            named = set(topics(sentence.folded))
+            for entry in entries:
+                entry.loose |= bool(entry.figure.subject & named) and not entry.bound
+
+
+def _enter(figure: Figure, asked: frozenset[str], turn: Turn) -> Entry:
+    sentence, pasted = figure.sentence.folded[:600], len(turn.text) > DOCUMENT
+    personal, supposed = says("mine", sentence), says("suppose", figure.before)
+    if not figure.subject and len(asked) <= 4:
+        figure.subject = asked
+    firm = not (pasted or supposed) and (personal or not sentence.endswith("?"))
+    entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, pasted)
+    if not supposed and (not pasted or turn.role == "system" or (personal and '"' not in sentence)):
+        entry.bound = _bound(figure, asked)
+    return entry
 
 
 def _is_former(figure: Figure, figures: list[Figure]) -> bool:
@@ -118,9 +123,9 @@ def _is_former(figure: Figure, figures: list[Figure]) -> bool:
 
 def _bound(figure: Figure, asked: frozenset[str]) -> int:
     before, after = figure.before, figure.after[:24].lstrip()
-    if says("denial", before) and not ends_with("at_most", before):  # "never before 10"
-        if ends_with("below", before) or ends_with("above", before):
-            return 1 if ends_with("above", before) else -1
+    side = ends_with("above", before) - ends_with("below", before)
+    if side and says("denial", before) and not ends_with("at_most", before):  # "never before 10"
+        return side
     if ends_with("at_least", before, gap=2) or cue("at_least").match(after):
         return -1
     if ends_with("at_most", before, gap=3) or cue("ceiling_after").match(after):
@@ -133,46 +138,51 @@ def _bound(figure: Figure, asked: frozenset[str]) -> int:
     return int(budget and (figure.kind == "money" or not (figure.kind or figure.quantity.noun)))
 
 
-def _replace(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: bool) -> None:
-    """Retire what `entry` takes the place of."""
-    new = entry.figure
-    rivals = [e for e in earlier if not e.replaced_by and not e.pasted and e.figure.comparable(new)]
-    if not new.kind and not new.quantity.noun and (amends or not new.subject):
-        rivals = [e for e in earlier if not e.replaced_by and e.figure.kind not in CALENDAR]
-    retired = [e for e in rivals if any(old.same(e.figure.quantity) for old in olds)]
-    if not retired:
-        retired = [
-            e
-            for e in rivals
-            if (new.subject and e.figure.subject == new.subject and entry.firm)
-            or (amends and new.subject & e.figure.subject)
-            or (
-                entry.bound
-                and entry.bound == e.bound
-                and new.per == e.figure.per
-                and (amends or not new.subject)
-            )
-        ]
-        best = max((len(e.figure.subject & new.subject) for e in retired), default=0)
-        retired = [e for e in retired if len(e.figure.subject & new.subject) == best]
-    if not retired and amends:
-        named = [e for e in rivals if e.figure.subject & entry.around]
-        unnamed = not topics(cue("amend").sub("", new.clause))
-        same_thing = unnamed or (says("moved", new.before) and says("anaphor", new.before))
-        if len(named or rivals) == 1 and (named or same_thing):
-            retired = named or rivals
-        elif len(rivals) == 1 or (rivals and not new.subject):
-            for rival in rivals:
-                rival.loose = True  # one of them has changed, and the words do not say which
-    for old in retired:
-        old.replaced_by = entry
-        entry.bound = entry.bound or old.bound
+def _replaced(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: bool) -> list[Entry]:
+    """What `entry` takes the place of: the value that it names, its namesake, or the only candidate."""
+    new, live = entry.figure, [e for e in earlier if not e.replaced_by]
+    given = new.quantity
+    if amends and given.upper and any(e.figure.quantity.value == given.value for e in live):
+        olds = [replace(given, upper=None)]  # "from 12 to 14" is no range
+        new.quantity = replace(given, value=given.upper, upper=None)
+    if not (new.kind or given.noun) and (amends or not new.subject):
+        rivals = [e for e in live if e.figure.kind not in CALENDAR]
+    else:
+        rivals = [e for e in live if not e.pasted and e.figure.comparable(new)]
+    if named := [e for e in rivals if any(old.same(e.figure.quantity) for old in olds)]:
+        return named
+    if alike := [e for e in rivals if _namesakes(e, entry, amends)]:
+        best = max(len(e.figure.subject & new.subject) for e in alike)
+        return [e for e in alike if len(e.figure.subject & new.subject) == best]
+    if not amends:
+        return []
+    related = [e for e in rivals if e.figure.subject & entry.around]
+    unnamed = not topics(cue("amend").sub("", new.clause))
+    pointed_at = unnamed or (says("moved", new.before) and says("anaphor", new.before))
+    if len(related) == 1 or (len(rivals) == 1 and pointed_at):
+        return related or rivals
+    if len(rivals) == 1 or not new.subject:
+        for rival in rivals:
+            rival.loose = True  # one of them has changed, and the words do not say which
+    return []
+
+
+def _namesakes(old: Entry, entry: Entry, amends: bool) -> bool:
+    was, new = old.figure, entry.figure
+    if entry.bound and entry.bound == old.bound and new.per == was.per and (amends or not new.subject):
+        return True
+    return bool(new.subject & was.subject) and (amends or (entry.firm and new.subject == was.subject))
+
+
+def _succeed(old: Entry, entry: Entry) -> None:
+    """Retire `old`. What its correction leaves unsaid stays as it was: the subject, unit and bound."""
+    was, new = old.figure, entry.figure
+    old.replaced_by = entry
+    entry.bound, new.per = entry.bound or old.bound, new.per or was.per
+    if len(old.around) < _SIZE:
         entry.around |= old.around
-        new.subject |= old.figure.subject
-        new.per = new.per or old.figure.per
-        if (
-            not new.kind and new.quantity.value < old.figure.quantity.step >= 1000
-        ):  # "300k", then "make it 180"
-            new.quantity = replace(new.quantity, value=new.quantity.value * old.figure.quantity.step)
-        if not new.kind:
-            new.quantity = replace(new.quantity, unit=old.figure.quantity.unit, noun=old.figure.quantity.noun)
+        new.subject |= was.subject
+    if not new.kind:
+        value, scale = new.quantity.value, was.quantity.step
+        value *= scale if value < scale >= 1000 else 1  # "300k", then "make it 180"
+        new.quantity = replace(new.quantity, value=value, unit=was.quantity.unit, noun=was.quantity.noun)

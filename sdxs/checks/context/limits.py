@@ -6,7 +6,7 @@ from sdxs.checks.context.figures import Figure
 from sdxs.checks.context.ledger import Entry, Ledger
 from sdxs.checks.context.records import json_rows
 from sdxs.checks.context.statement import LONGEST, Call, finding
-from sdxs.checks.context.wording import says
+from sdxs.checks.context.wording import ends_with, says
 from sdxs.checks.quantities import Quantity
 from sdxs.checks.quantities.lexicon import lexicon
 from sdxs.checks.text import Passage, Turn, fold
@@ -49,7 +49,7 @@ class Limits:
                 yield finding(Trigger.CONSTRAINTS_CHANGED, figure.place, expected, limit.figure.source, level)
 
     def _excused(self, figure: Figure, limit: Entry, entries: list[Entry]) -> bool:
-        """Whether it is the user's own figure, the sum of a rate that is given too, or under another limit."""
+        """Whether it is the user's own figure, the sum of a stated rate, or under another limit."""
         if figure.setting or any(figure.equals(entry.figure) for entry in self._ledger.entries):
             return True
         rate = limit.figure.per
@@ -96,7 +96,7 @@ class Limits:
             return True
         texts = [sentence.folded for sentence in self._answer.sentences[:80]]
         return any(
-            says("beyond", text)
+            (says("beyond", text) or says("falls_short", text))
             and (says("budget", text) or says("limit", text) or fold(limit.figure.text) in text)
             for text in texts
         )
@@ -119,7 +119,7 @@ class Limits:
         total, related = says("total", figure.clause), bool(figure.subject & limit.around)
         offered = says("offer", sentence)
         if figure.kind == "date":
-            return Level.FAIL if says("finish", sentence) and not says("suppose", figure.before) else None
+            return Level.FAIL if says("finish", sentence) and not says("supposing", figure.before) else None
         if figure.kind == "time":
             return (
                 Level.FAIL
@@ -154,14 +154,10 @@ def _excess(figure: Figure, limit: Entry) -> float | None:
     per, limit_per = (_SAME_PERIOD.get(p, p) for p in (figure.per, limit.figure.per))
     if not figure.comparable(limit.figure) or (per and limit_per and per != limit_per):
         return None
-    if (
-        limit_per
-        and not per
-        and (
-            figure.kind != "money" or says("total", figure.clause) or figure.quantity.value >= 2 * given.value
-        )
-    ):
-        if limit_per not in ("day", "month") or figure.kind == "money" or not says("total", figure.clause):
+    if limit_per and not per:  # a price of about that size is a rate, and so is a day's total
+        total = says("total", figure.clause)
+        as_rate = not total and mine.value < 2 * given.value if figure.kind == "money" else total
+        if not as_rate:
             return None
     if not given.unit and mine.unit and mine.kind != "money":
         return None
@@ -176,7 +172,7 @@ def _excess(figure: Figure, limit: Entry) -> float | None:
             return mine.year - given.year
         edge += 31 * (edge % 100 == 0)
         return (value - edge + 600) % 1200 - 600  # the nearer way round the year
-    return value - edge * (1.1 if given.about and not limit.figure.before.strip() else 1)
+    return value - edge * (1.1 if ends_with("roughly", limit.figure.before) else 1)
 
 
 def _allowed(figure: Figure, limit: Entry, entries: list[Entry]) -> bool:

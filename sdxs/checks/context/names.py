@@ -44,7 +44,7 @@ def speaker(turn: Turn) -> str:
 
 
 def titled(sentence: Passage, *, stated: bool = False) -> Iterator[tuple[str, str]]:
-    """Each name with the term set beside it. A `stated` one follows a copula or a dash, or is a known role."""
+    """Each name with the term set beside it. A `stated` one is tied to it, or is a known role."""
     text = sentence.folded[:REACH]
     for name in names(sentence.text):
         title = ""
@@ -53,7 +53,8 @@ def titled(sentence: Passage, *, stated: bool = False) -> Iterator[tuple[str, st
             tied = link[1] or (copula and (not stated or " " in copula[0]))
             if tied and (word := WORD.search(text, (copula or link).end())):
                 title = term(word[0])
-        lead = text[: name.start()].rstrip(' «"*').rpartition(" ")[2]
+        before = [w for w in text[: name.start()].replace(".", " ").split()[-3:] if not says("honorific", w)]
+        lead = "".join([word for word in before if word.strip('«"*')][-1:]).removesuffix(",")
         if not title and lead.isalpha() and (not stated or says("role", lead)):
             title = term(lead)
         if title:

@@ -61,7 +61,7 @@ class People:
 
     def _meet(self, name: str) -> str:
         key = name_key(name) or term(name)
-        self.people[key] = self.people.pop(key, None) or Person(name)
+        self.people[key] = self.people.pop(key, Person(name))
         return key
 
     def _learn(self, sentence: Passage, source: Source) -> None:
@@ -150,11 +150,14 @@ class People:
         if sum(bool(person.traits) for person in self.people.values()) < 2:
             return None
         loans = [loan for sentence in turn.sentences[:60] for loan in self._loans(sentence)]
-        pairs = {(loan.taker, loan.owner) for loan in loans}
+        pairs: dict[tuple[str, str], set[str]] = {}
+        for loan in loans:
+            pairs.setdefault((loan.taker, loan.owner), set()).update(loan.traits)
         for loan in loans:
             taker, owner = self.people[loan.taker], self.people[loan.owner]
             telling = loan.traits & self._marked and taker.traits.keys() & self._marked
-            if telling or len(loan.traits) > 1 or (loan.owner, loan.taker) in pairs:
+            taken = pairs[loan.taker, loan.owner] if taker.speaks else loan.traits
+            if telling or len(taken) > 1 or (loan.owner, loan.taker) in pairs:
                 expected = f"this was said of {owner.name}, not of {taker.name}"
                 return finding(_CONFUSED, loan.sentence, expected, owner.traits[min(loan.traits)])
         return None
@@ -204,4 +207,8 @@ def _clauses(sentence: Passage) -> Iterator[Passage]:
 
 def _traits(clause: Passage) -> set[str]:
     named = {fold(name[0]): name_key(name[0]) for name in names(clause.text)}
-    return {named.get(word.removesuffix("'s")) or term(word) for word in clause.words} - {""}
+    return {
+        named.get(word.removesuffix("'s")) or term(word)
+        for word in clause.words
+        if not cue("honorific").fullmatch(word)
+    } - {""}

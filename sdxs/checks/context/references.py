@@ -134,12 +134,12 @@ class References:
             for given, source in self._identifiers.items():
                 slips = 1 + (len(given) > 8) + 2 * ("@" in given)
                 near = DamerauLevenshtein.distance(token, given, score_cutoff=slips) <= slips
-                if near and given not in used and token not in given and given not in token:
-                    if not any(token in passage.folded for passage in self._material):
-                        at = fold(source.text).find(given)
-                        expected = f"{source.text[at : at + len(given)]}, exactly as given"
-                        yield finding(Trigger.NUMBERS_SHIFTED, place, expected, source)
-                        return
+                differs = given not in used and token not in given and given not in token
+                if near and differs and not any(token in passage.folded for passage in self._material):
+                    at = fold(source.text).find(given)
+                    expected = f"{source.text[at : at + len(given)]}, exactly as given"
+                    yield finding(Trigger.NUMBERS_SHIFTED, place, expected, source)
+                    return
 
     def _reversed(self, turn: Turn, calls: list[Call]) -> Iterator[Finding]:
         stated: dict[tuple[str, str, str], Passage | tuple[Call, str]] = {}

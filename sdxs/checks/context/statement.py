@@ -104,9 +104,9 @@ def line_at(turn: Turn, at: int) -> tuple[Passage, bool]:
 def own_sentences(turn: Turn) -> list[Passage]:
     """The sentences in which the writer speaks for themselves: of a long paste, only the edges."""
     sentences = turn.sentences
-    if turn.role == "user" and len(turn.text) > DOCUMENT:
-        if len(turn.text) > 2 * DOCUMENT or not says("speaker", turn.folded[:40]):
-            head, tail = turn.text.find("\n", 0, 600), turn.text.rstrip().rfind("\n\n", len(turn.text) - 400)
-            edges = (*sentences[:8], *sentences[8:][-4:])
-            sentences = [s for s in edges if s.start < head or s.start > tail > 0]
+    letter = len(turn.text) <= 2 * DOCUMENT and says("speaker", turn.folded[:40].partition("\n")[0])
+    if turn.role == "user" and len(turn.text) > DOCUMENT and not letter:
+        head, tail = turn.text.find("\n", 0, 600), turn.text.rfind("\n\n", len(turn.text) - 400, -2)
+        edges = (*sentences[:8], *sentences[8:][-4:])
+        sentences = [s for s in edges if s.start < head or s.start > tail > 0]
     return [sentence for sentence in sentences[:120] if len(sentence.text) < 500]

@@ -38,7 +38,7 @@ def says(name: str, folded: str) -> bool:
 
 
 def ends_with(name: str, folded: str, stop: int | None = None, gap: int = 0) -> bool:
-    """Whether the cue stands before `stop` (or the end), with at most `gap` words and no punctuation between."""
+    """Whether the cue stands before `stop` (or the end), in its clause and at most `gap` words away."""
     stop = len(folded) if stop is None else stop
     for match in cue(name).finditer(folded, max(0, stop - 30 - 15 * gap), stop):
         between = folded[match.end() : stop]
