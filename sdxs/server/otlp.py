@@ -77,6 +77,9 @@ def _spans(body: bytes, media: str) -> Iterator[Span]:
         if not isinstance(record, dict) or (record and not isinstance(otel.blocks(record), list)):
             raise InputError("it must be a JSON object with a list of resourceSpans")
         return otel.from_json(record)
+    # A tiny value takes up far more memory than wire, and its length is a byte that text seldom holds.
+    if len(body) - len(body.translate(None, bytes(range(32)))) > limits.RECORD_VALUES:
+        raise TooLarge(f"it holds over {limits.RECORD_VALUES:,} values; send smaller batches")
     from google.protobuf.message import DecodeError
 
     try:

@@ -290,10 +290,11 @@ GZIP = {"content-encoding": "gzip"}
         (b"{}", JSON | GZIP, 400, "damaged"),
         (b"[" * 100_000, JSON, 413, "nested"),
         (gzip.compress(bytes(limits.MB)) * 4000, PROTOBUF | GZIP, 413, "unpacks to over 64 MB"),
+        (gzip.compress(b"\n\0" * limits.MB) * 30, PROTOBUF | GZIP, 413, "over 5,000,000 values"),
         (b"{}", {"content-type": "text/plain"}, 415, "Content-Type"),
         (b"{}", JSON | {"content-encoding": "br"}, 415, "Content-Encoding"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_request_gets_a_status_in_its_own_encoding(receiver, body, headers, status, reason):
     reply = receiver.post(body, headers)
