@@ -14,7 +14,9 @@ from tests.upstream import Upstream
 
 def main(times: int) -> None:
     with TemporaryDirectory() as folder, Upstream("Hello there.") as upstream:
-        server = Server(folder, SDXS_OPENAI_UPSTREAM=f"{upstream.url}/v1")
+        server = Server(
+            folder, SDXS_OPENAI_UPSTREAM=f"{upstream.url}/v1", SDXS_ANTHROPIC_UPSTREAM=upstream.url
+        )
         load = kill_repeatedly(server, times, random.Random(2))
         stored = load.verify(server.env["SDXS_DB"])
     print(f"{times} kills; acknowledged {load.acknowledged}; none lost; all {len(stored)} sessions whole")

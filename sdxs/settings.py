@@ -33,3 +33,8 @@ def data_folder() -> Path:
 
 def database() -> str:
     return get("DB") or str(data_folder() / "sdxs.duckdb")
+
+
+def playground_folder() -> Path:
+    """Holds a folder of files for each playground session, named by its id."""
+    return data_folder() / "playground"

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sdxs import settings
 
-_requests: set[asyncio.Task[Any]] = set()
+_requests: set[asyncio.Timeout] = set()
 
 
 class Drain:
@@ -19,15 +19,24 @@ class Drain:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (task := asyncio.current_task()):
-            _requests.add(task)
-            task.add_done_callback(_requests.discard)
-        await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        limit = asyncio.timeout(None)
+        try:
+            async with limit:
+                _requests.add(limit)
+                await self._app(scope, receive, send)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+        finally:
+            _requests.discard(limit)
+        return None
 
 
 def _cut() -> None:
-    for task in _requests:
-        task.cancel()
+    while _requests:
+        _requests.pop().reschedule(0)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Deleting, backing up and moving."""
 
+import shutil
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 
+from sdxs import settings
 from sdxs.errors import InputError
 from sdxs.store.duck import Duck
 from sdxs.store.engine import Db, Engine, now
@@ -40,8 +42,16 @@ class Upkeep:
         with self._engine.write(*ids) as db:
             found = db.among("SELECT id FROM sessions WHERE id IN ?", ids)
             delete_sessions(db, ids)
-        self._writer.forget(ids)
+        self._forget(ids)
         return len(found)
+
+    def _forget(self, ids: list[str]) -> None:
+        """What deleted sessions have outside the database: their monitors, and the playground's files."""
+        self._writer.forget(ids)
+        gone = set(ids)
+        for folder in settings.playground_folder().glob("*"):
+            if folder.name in gone:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def examples(self) -> list[str]:
         with self._engine.read() as db:
@@ -61,7 +71,7 @@ class Upkeep:
                 db.lock(locked)
                 ids = [row["id"] for row in db.query(old, before) if row["id"] in locked]
                 delete_sessions(db, ids)
-            self._writer.forget(ids)
+            self._forget(ids)
             deleted += len(ids)
             if not locked:
                 return deleted

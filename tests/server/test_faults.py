@@ -23,7 +23,7 @@ KILLS = int(os.environ.get("SDXS_TEST_KILLS", "2"))  # CI asks for 20
 @pytest.fixture
 def upstream():
     with Upstream("Hello there.") as started:
-        started.env = {"SDXS_OPENAI_UPSTREAM": f"{started.url}/v1"}
+        started.env = {"SDXS_OPENAI_UPSTREAM": f"{started.url}/v1", "SDXS_ANTHROPIC_UPSTREAM": started.url}
         yield started
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sdxs import InputError
+from sdxs import InputError, settings
 from sdxs.errors import Unavailable
 from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Conversation, Message
@@ -24,6 +24,14 @@ def test_deleting_leaves_no_row(any_store):
     with any_store.engine.read() as db:
         assert not [table for table in migrations.TABLES if db.query(f"SELECT 1 FROM {table}")]
     assert any_store.save([conversation(LIE, "s")])[0].incidents == 1
+
+
+def test_deleting_takes_the_sessions_files_and_no_others(store):
+    for id in "a", "b":
+        (settings.playground_folder() / id / "files").mkdir(parents=True)
+    store.save([conversation(LIE, id) for id in ("a", "b", "..")])
+    store.upkeep.delete(["a", ".."])
+    assert [folder.name for folder in settings.playground_folder().iterdir()] == ["b"]
 
 
 def test_retention_spares_the_recent_and_the_annotated(any_store):

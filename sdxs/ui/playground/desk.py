@@ -87,7 +87,7 @@ class Desk:
 
 
 def _home(id: str) -> Path:
-    return settings.data_folder() / "playground" / id
+    return settings.playground_folder() / id
 
 
 def _save(id: str, setup: Setup) -> None:
