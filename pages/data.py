@@ -42,6 +42,8 @@ elif way == "paste":
         st.form_submit_button("Preview")
     if text.strip():
         uploads.offer([("pasted text", text.encode(errors="replace"))], text, "pasted")
+    else:
+        st.session_state.pop("pasted", None)
 
 elif way == "connect":
     ways = snippets(links.base(st.context.url), access.signing_in())

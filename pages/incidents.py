@@ -12,7 +12,7 @@ welcome.unless_filled()
 lists, chosen = store().lists, filters.current()
 triage.set_queue(chosen)
 if st.session_state.pop("queue_ended", False):
-    st.toast("That was the last one to review.", icon=":material/done_all:")
+    st.toast("Nothing is left to review in this list.", icon=":material/done_all:")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Incidents", anchor=False)

@@ -4,7 +4,6 @@ import streamlit as st
 
 from sdxs.errors import NotFound
 from sdxs.server import links
-from sdxs.server.runtime import store
 from sdxs.store import Filter
 from sdxs.ui import notes, parts, player, share, view, visit, welcome
 from sdxs.ui.render import render
@@ -26,25 +25,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
     share.copy_link(links.replay(head.id, turn, st.context.url))
     share.export_menu(Filter(session=head.id))
     if visit.can_write():
-        with st.popover("Delete", icon=":material/delete:"):
-            st.write("Delete this session, with its incidents and notes? This cannot be undone.")
-            if st.button("Delete for good", type="primary"):
-                store().upkeep.delete([head.id])
-                st.switch_page("pages/sessions.py")
+        player.delete_menu(head.id)
 
 view.show(session_timeline(session, turn), key="timeline", on_pick=player.jump)
-player.controls(session, turn)
+with st.container(horizontal=True, vertical_alignment="center"):
+    player.controls(session, turn)
+    notes.menu(session, turn)
 
 left, right = st.columns([2, 1], gap="medium")
 with left:
     html = session_transcript(session, turn, height="max(22rem, 100vh - 28rem)", dim_later=True)
+    html += render("replay.notes", session)
     view.show(html, key="transcript", on_pick=player.jump)
-    on_message, on_session = st.tabs(["Notes on this message", "Notes on the session"])
-    with on_message:
-        notes.discussion(session, "message", turn)
-    with on_session:
-        notes.discussion(session, "session", None)
-    notes.name_field()
 with right:
     html = parts.standing(answer) + render("replay.ways", session, answer, turn, visit.can_write())
     view.show(html + parts.lights(answer) + parts.checklist(answer), key="standing")

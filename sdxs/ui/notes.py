@@ -1,7 +1,7 @@
 """The thread of annotations on an incident, a message or a session, and the form that adds to it."""
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import streamlit as st
 from pydantic import ValidationError
@@ -35,6 +35,25 @@ def discussion(session: Session, target: Target, index: int | None) -> None:
         _form(session, edited or Annotation(id="new", target=target, index=index), bool(edited))
     else:
         st.caption("You are a viewer. An admin can make you an operator, who may annotate.")
+
+
+def menu(session: Session, index: int) -> None:
+    """Notes on one message or on the whole session. It is drawn only while open, which keeps a step quick."""
+    label = "Annotate" if visit.can_write() else "Notes"
+    popover = st.popover(label, icon=":material/edit_note:", key="annotate", on_change="rerun")
+    if popover.open:
+        with popover, st.container(width=440):
+            about = {"message": "This message", "session": "The whole session"}
+            target: Any = st.segmented_control(
+                "About",
+                list(about),
+                default="message",
+                format_func=about.__getitem__,
+                required=True,
+                label_visibility="collapsed",
+            )
+            name_field()
+            discussion(session, target, index if target == "message" else None)
 
 
 def name_field() -> None:

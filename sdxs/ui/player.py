@@ -1,9 +1,10 @@
-"""Replay's controls: step, play, and jump to the next fault."""
+"""Replay's controls: step, play, jump to the next fault, and delete the session."""
 
 import time
 
 import streamlit as st
 
+from sdxs.server.runtime import store
 from sdxs.store import Session
 from sdxs.ui import visit
 
@@ -22,6 +23,7 @@ def first_match(session: Session, text: str) -> int | None:
 
 
 def controls(session: Session, turn: int) -> None:
+    """For a horizontal container."""
     last = len(session.messages) - 1
     playing = st.session_state.get("playing") == session.head.id and turn < last
     st.session_state["playing"] = session.head.id if playing else None
@@ -36,29 +38,29 @@ def controls(session: Session, turn: int) -> None:
         if not playing and turn >= last:
             visit.go_to_turn(0)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Start", icon=":material/first_page:", disabled=turn <= 0, on_click=jump, args=(0,))
-        st.button("Back", shortcut="Left", disabled=turn <= 0, on_click=step, args=(-1,))
-        st.button(
-            "Pause" if playing else "Play",
-            key="play",
-            icon=f":material/{'pause' if playing else 'play_arrow'}:",
-            shortcut="P",
-            type="primary",
-            on_click=toggle,
-        )
-        st.button("Step", shortcut="Right", disabled=turn >= last, on_click=step, args=(1,))
-        st.button("End", icon=":material/last_page:", on_click=jump, args=(None,))
-        st.button("Next fault", shortcut="N", disabled=fault is None, on_click=jump, args=(fault,))
-        following = turn == last and "turn" not in st.query_params
-        place = (
-            f"At message {turn}; the last is {max(last, 0)}"
-            if not following
-            else "At the end: new messages appear here"
-        )
-        st.caption(place, text_alignment="right")
-    if playing:
-        _advance(turn, time.monotonic())
+    st.button("Start", icon=":material/first_page:", disabled=turn <= 0, on_click=jump, args=(0,))
+    st.button("Back", shortcut="Left", disabled=turn <= 0, on_click=step, args=(-1,))
+    st.button(
+        "Pause" if playing else "Play",
+        key="play",
+        icon=f":material/{'pause' if playing else 'play_arrow'}:",
+        shortcut="P",
+        type="primary",
+        on_click=toggle,
+    )
+    st.button("Step", shortcut="Right", disabled=turn >= last, on_click=step, args=(1,))
+    st.button("End", icon=":material/last_page:", on_click=jump, args=(None,))
+    st.button("Next fault", shortcut="N", disabled=fault is None, on_click=jump, args=(fault,))
+    following = turn == last and "turn" not in st.query_params
+    place = (
+        f"At message {turn}; the last is {max(last, 0)}"
+        if not following
+        else "At the end: new messages appear here"
+    )
+    with st.container(gap=None):
+        st.caption(place)
+        if playing:
+            _advance(turn, time.monotonic())
 
 
 @st.fragment(run_every=_STEP_SECONDS)
@@ -66,3 +68,11 @@ def _advance(turn: int, shown_at: float) -> None:
     if time.monotonic() - shown_at > _STEP_SECONDS / 2:
         visit.go_to_turn(turn + 1)
         st.rerun()
+
+
+def delete_menu(session_id: str) -> None:
+    with st.popover("Delete", icon=":material/delete:"):
+        st.write("Delete this session, with its incidents and notes? This cannot be undone.")
+        if st.button("Delete for good", type="primary"):
+            store().upkeep.delete([session_id])
+            st.switch_page("pages/sessions.py")

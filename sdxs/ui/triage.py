@@ -50,7 +50,7 @@ def verdict_bar(story: Story) -> None:
             ):
                 st.button(
                     label,
-                    key=verdict,
+                    key=f"{verdict}_{id}",  # a key pressed as the page turns must not judge the next one
                     shortcut=shortcut,
                     help=effect,
                     type="primary" if verdict == "confirmed" and not own else "secondary",
@@ -66,18 +66,18 @@ def verdict_bar(story: Story) -> None:
 
 
 def handling(story: Story) -> None:
-    ids = [story.incident.id]
+    id = story.incident.id
 
     def change(name: str) -> None:
-        _annotate(ids, **{name: st.session_state[name] or ""})
+        _annotate([id], **{name: st.session_state[f"{name}_{id}"] or ""})
 
-    st.session_state.update(status=story.triage["status"], assignee=story.triage["assignee"])
+    st.session_state.update({f"{name}_{id}": story.triage[name] for name in ("status", "assignee")})
     left, right = st.columns(2)
     left.selectbox(
         "Status",
         get_args(Status),
         format_func=str.capitalize,
-        key="status",
+        key=f"status_{id}",
         disabled=not visit.can_write(),
         on_change=change,
         args=("status",),
@@ -88,7 +88,7 @@ def handling(story: Story) -> None:
         index=None,
         placeholder="Nobody",
         accept_new_options=True,
-        key="assignee",
+        key=f"assignee_{id}",
         disabled=not visit.can_write(),
         on_change=change,
         args=("assignee",),

@@ -116,7 +116,11 @@ def test_a_session_without_messages_can_be_replayed(store):
 
 
 def test_a_missed_fault_is_marked_on_its_message_under_the_typed_name(filled):
-    app = named(opened("replay", id="healthy", turn="1").text_input, "Your name").input("Ира").run()
+    app = opened("replay", id="healthy", turn="1")
+    app.session_state["annotate"] = True
+    named(app.run().text_input, "Your name").input("Ира")
+    app.session_state["annotate"] = True
+    app.run()
     named(app.selectbox, "Verdict").select("missed")
     named(app.text_input, "Tags").input("tone, ,rude")
     assert "Ира Missed fault tone rude" in text(named(app.button, "Save note").click().run())
