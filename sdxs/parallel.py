@@ -1,5 +1,6 @@
 """Assessing many sessions on all cores."""
 
+import gc
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -7,6 +8,11 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _WORTH_CHARS = 1_000_000  # less text is assessed before a process has started
 _IDLE_SECONDS = 10
+
+
+def collect_less_often() -> None:
+    """Assessing makes many small objects that live on, and Python's default would scan them over and over."""
+    gc.set_threshold(10_000)
 
 
 def apply(function: Callable[[_Item], _Result], items: Sequence[_Item], chars: int) -> list[_Result]:

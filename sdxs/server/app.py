@@ -12,6 +12,7 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount, Route
 
 from sdxs.errors import InputError, SdxsError
+from sdxs.parallel import collect_less_often
 from sdxs.server import alerts, api, commands, links, otlp, proxy, runtime, signin, telemetry
 from sdxs.server.drain import Drain, draining
 from sdxs.server.gate import Gate
@@ -66,6 +67,7 @@ def _first_admin(store: Store) -> None:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     telemetry.configure_logs()
+    collect_less_often()
     _locate()
     try:
         store = await asyncio.to_thread(runtime.store)

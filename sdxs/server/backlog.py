@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from sdxs.importers.traces.assembly import assemble
+from sdxs.parallel import collect_less_often
 from sdxs.store import Store, assembling
 
 _T = TypeVar("_T")
@@ -50,4 +51,4 @@ class Backlog:
     def _pool(self) -> Any:
         from loky import ProcessPoolExecutor
 
-        return ProcessPoolExecutor(self._processes, timeout=_IDLE_SECONDS)
+        return ProcessPoolExecutor(self._processes, timeout=_IDLE_SECONDS, initializer=collect_less_often)
