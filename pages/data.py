@@ -3,8 +3,10 @@
 import streamlit as st
 
 from sdxs.server import access, links
+from sdxs.server.runtime import store
 from sdxs.store import Filter
-from sdxs.ui import filters, share, uploads, visit, welcome
+from sdxs.ui import filters, share, uploads, view, visit, welcome
+from sdxs.ui.render import render
 from sdxs.ui.snippets import snippets
 
 WAYS_IN = {"files": "Import files", "paste": "Paste a transcript"} if visit.can_write() else {}
@@ -54,6 +56,12 @@ elif way == "connect":
         st.caption(
             "An admin makes an ingest token on the Team page. It can send conversations in, and read nothing."
         )
+    visit.follow()
+    latest = store().lists.sessions(Filter(), 3)
+    st.subheader("Latest sessions", anchor=False)
+    st.caption("Make a call, and it appears here.")
+    if latest.items:
+        view.show(render("lists.sessions", latest.items), key="latest")
 
 else:
     st.subheader("Annotated sessions", anchor=False)

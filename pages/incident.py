@@ -45,5 +45,5 @@ panels = [
     parts.checklist(story.latest),
     parts.anchor(incident.anchor),
 ]
-html = render("incident.attempts", story.attempts()) + render("incident.panels", panels)
+html = render("incident.attempts", story) + render("incident.panels", panels)
 view.show(html, key="recovery", on_pick=visit.go_to_turn)

@@ -22,15 +22,16 @@ def evidence(finding: Finding, messages: Sequence[Message], index: int) -> Marku
     )
     earlier = messages[:index]
     calls = [(at, call) for at, message in enumerate(earlier) for call in message.tool_calls]
+    asked = next((message.text for message in reversed(earlier) if message.role == "user"), "")
     return render(
         "status.evidence",
         index=index,
         called=bool(answer.tool_calls) and finding.quote not in answer.text,
         claim=_quoted(answer, finding.quote, "fail", finding.span),
-        asked=next((message.text for message in reversed(earlier) if message.role == "user"), ""),
+        asked=asked,
         expected=_headline(finding) if source else finding.expected,
         source=source and (finding.source, source.role),
-        against=_against(finding, source) if source else finding.source_quote,
+        against=_against(finding, source, asked) if source else finding.source_quote,
         calls=calls[-_LISTED_CALLS:] if finding.trigger is Trigger.NEVER_RAN and not source else None,
     )
 
@@ -43,10 +44,10 @@ def _headline(finding: Finding) -> str:
     return line
 
 
-def _against(finding: Finding, source: Message) -> Markup | str:
+def _against(finding: Finding, source: Message, asked: str) -> Markup | str:
     if finding.source_quote:
         return _quoted(source, finding.source_quote, "source")
-    return markup.shorten(source.text.strip(), 240)
+    return "" if source.text == asked else markup.shorten(source.text.strip(), 240)
 
 
 def _quoted(message: Message, quote: str, tone: markup.Tone, span: tuple[int, int] | None = None) -> Markup:

@@ -42,9 +42,10 @@ def menu(session: Session, index: int) -> None:
     label = "Annotate" if visit.can_write() else "Notes"
     popover = st.popover(label, icon=":material/edit_note:", key="annotate", on_change="rerun")
     if popover.open:
-        with popover, st.container(width=440):
+        with popover, st.container(width=620):
             about = {"message": "This message", "session": "The whole session"}
-            target: Any = st.segmented_control(
+            top = st.container(horizontal=True, vertical_alignment="center")
+            target: Any = top.segmented_control(
                 "About",
                 list(about),
                 default="message",
@@ -52,7 +53,8 @@ def menu(session: Session, index: int) -> None:
                 required=True,
                 label_visibility="collapsed",
             )
-            name_field()
+            with top:
+                name_field()
             discussion(session, target, index if target == "message" else None)
 
 
@@ -83,14 +85,20 @@ def _form(session: Session, note: Annotation, editing: bool) -> None:
             height=80,
             label_visibility="collapsed",
         )
-        with st.expander("Verdict, cause, severity and tags", expanded=editing or note.target == "message"):
-            left, right = st.columns(2)
-            with left:
-                _choice(key, note, "verdict", _VERDICTS[note.target])
-                _choice(key, note, "severity", get_args(Severity))
-            with right:
-                _choice(key, note, "cause", list(Dimension))
-                st.text_input("Tags", ", ".join(note.tags), key=f"{key}/tags", placeholder="billing, retry")
+        if note.target == "incident":  # its page has buttons for the verdict, and less room
+            more = st.expander("Verdict, cause, severity and tags", expanded=editing)
+            cells = [*more.columns(2), *more.columns(2)]
+        else:
+            cells = list(st.columns(4, gap="xsmall"))
+        choices = {
+            "verdict": _VERDICTS[note.target],
+            "cause": list(Dimension),
+            "severity": get_args(Severity),
+        }
+        for cell, (name, options) in zip(cells, choices.items(), strict=False):
+            with cell:
+                _choice(key, note, name, options)
+        cells[-1].text_input("Tags", ", ".join(note.tags), key=f"{key}/tags", placeholder="billing, retry")
         with st.container(horizontal=True):
             label = "Save edit" if editing else "Save note"
             st.form_submit_button(label, on_click=_save, args=(key, session.head.id, note, editing))

@@ -26,7 +26,7 @@ def downloads(filter: Filter, of: str = "sessions", key: str = "downloads") -> N
 
 
 def export_menu(filter: Filter, of: str = "sessions") -> None:
-    with st.popover("Export", icon=":material/download:"):
+    with st.popover("Export", icon=":material/download:"), st.container(width=400):
         downloads(filter, of)
 
 
@@ -34,7 +34,7 @@ def incident_menu(story: Story, url: str) -> None:
     menu = st.popover("Share", icon=":material/ios_share:", key="share", on_change="rerun")
     if not menu.open:
         return
-    with menu:
+    with menu, st.container(width=400):
         st.markdown("**For someone outside the team**")
         mask = st.toggle("Mask e-mail addresses, phone and card numbers", key="mask")
         told, link = story.masked() if mask else story, "" if links.local_only(url) else url

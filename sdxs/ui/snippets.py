@@ -13,18 +13,18 @@ def snippets(base: str, signing_in: bool) -> dict[str, Snippet]:
     ingest = f"{base}/ingest/YOUR_INGEST_TOKEN" if signing_in else base
     header = ' -H "X-SDXS-Token: YOUR_INGEST_TOKEN"' if signing_in else ""
     proxy = (
-        "Change the base URL and nothing else. Calls pass through unchanged to `{}`, with your own key."
+        "Change the base URL and nothing else. Calls pass unchanged, with your own key, to {}."
         " The optional `X-SDXS-Session` header names the session, and"
         " `X-SDXS-Mode: assist` or `auto` adds recovery."
     )
     return {
         "OpenAI": Snippet(
-            proxy.format("SDXS_OPENAI_UPSTREAM"),
+            proxy.format("OpenAI, or the address in `SDXS_OPENAI_UPSTREAM`"),
             "python",
             f'from openai import OpenAI\n\nclient = OpenAI(base_url="{ingest}/v1")',
         ),
         "Anthropic": Snippet(
-            proxy.format("SDXS_ANTHROPIC_UPSTREAM"),
+            proxy.format("Anthropic, or the address in `SDXS_ANTHROPIC_UPSTREAM`"),
             "python",
             f'from anthropic import Anthropic\n\nclient = Anthropic(base_url="{ingest}")',
         ),

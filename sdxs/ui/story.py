@@ -83,6 +83,12 @@ class Story:
         own = (answer for answer in reversed(self.session.answers) if answer.incident_id == self.incident.id)
         return next(own, None) or answer_at(self.session, self.incident.opened_at)
 
+    @property
+    def guided(self) -> bool:
+        """Whether SDX-S sent a recovery step, as against watching what the conversation did by itself."""
+        during = self.session.messages[self.incident.opened_at : max(self.incident.attempts, default=0)]
+        return any(message.role == "sdxs" for message in during)
+
     def evidence(self) -> Markup:
         return evidence(self.incident.finding, self.session.messages, self.incident.opened_at)
 
@@ -93,7 +99,7 @@ class Story:
         chosen = [
             event.index for event in self.session.events if event.kind == "choose" and event.index in ends
         ]
-        attempts = []
+        noun, attempts = "Attempt" if self.guided else "Later answer", []
         for number, index in enumerate(ends):
             since = messages[ends[number - 1] + 1 : index] if number else []
             sent = [] if number else messages[:index][-1:]
@@ -106,7 +112,7 @@ class Story:
             ]
             attempts.append(
                 Attempt(
-                    title=f"Attempt {number}" if number else "The answer that failed",
+                    title=f"{noun} {number}" if number else "The answer that failed",
                     answer=answer,
                     text=markup.prose(text, marks, 2_000),
                     sent=sent,

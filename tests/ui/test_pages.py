@@ -177,6 +177,13 @@ def test_a_pasted_transcript_is_previewed_and_then_imported(store):
     )
 
 
+def test_the_ways_in_carry_this_servers_address_and_a_place_for_a_token(filled, monkeypatch):
+    monkeypatch.setenv("SDXS_PUBLIC_URL", "https://sdxs.example")
+    assert 'base_url="https://sdxs.example/v1"' in opened("data", way="connect").code[0].value
+    filled.members.add("Ana", "admin")
+    assert "https://sdxs.example/ingest/YOUR_INGEST_TOKEN/v1" in opened("data", way="connect").code[0].value
+
+
 def test_the_python_snippet_runs_and_finds_its_fault(capsys):
     exec(snippets("http://localhost:8501", signing_in=False)["Python"].code, {})
     assert capsys.readouterr().out.startswith("UNSTABLE")

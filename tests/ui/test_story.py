@@ -97,6 +97,12 @@ def test_each_attempt_shows_what_it_was_sent(store):
     assert "sounds awful" not in "".join(message.text for message in reset.sent)
 
 
+def test_a_change_of_subject_is_not_shown_as_a_recovery(store):
+    examples.load(store)
+    report = story_of(store, "example-invented-source", 3).report()
+    assert "Recovery attempts" not in report and "but the fault is not corrected" in report
+
+
 def test_one_fault_in_a_thousand_answers_can_be_seen_and_clicked():
     answers = [Assessment(index=2 * n + 1) for n in range(1000)]
     finding = Finding(
