@@ -85,7 +85,7 @@ class Drift:
         """The right value under another condition: a year's for a month's, "under" for "over"."""
         entry = equal[-1]
         given = entry.figure
-        if figure.call or entry.pasted or figure.kind != given.kind:
+        if figure.call or entry.remote or figure.kind != given.kind:
             return None
         periods = {other.figure.per for other in equal}
         moved = (
@@ -140,7 +140,7 @@ class Drift:
         mine = figure.quantity
         for entry in self._ledger.entries if mine.unit else ():
             given = entry.figure.quantity
-            if given.value != mine.value or given.unit == mine.unit or entry.pasted or entry.replaced_by:
+            if given.value != mine.value or given.unit == mine.unit or entry.remote or entry.replaced_by:
                 continue
             if given.kind != mine.kind and {given.kind, mine.kind} != _DOSES:
                 continue

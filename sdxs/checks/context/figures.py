@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
-from sdxs.checks.context.statement import LONGEST, Call, Source, key_words
+from sdxs.checks.context.statement import DOCUMENT, LONGEST, Call, Source, key_words, own_sentences
 from sdxs.checks.context.wording import counted, cue, ends_with, says, term, topic, topics
 from sdxs.checks.quantities import Quantity, quantities
 from sdxs.checks.quantities.lexicon import lexicon
@@ -107,6 +107,13 @@ def read_figures(turn: Turn) -> list[Figure]:
     if found is None:
         found = turn.__dict__["_figures"] = _read(turn)
     return found
+
+
+def own_figures(turn: Turn) -> list[Figure]:
+    """Those that the writer gives in their own words. What is pasted is GROUNDS' to compare with."""
+    if turn.role != "user" or len(turn.text) <= DOCUMENT:
+        return read_figures(turn)
+    return [figure for s in own_sentences(turn) for figure in _bind(turn, s, with_weekdays(s))]
 
 
 def _read(turn: Turn) -> list[Figure]:

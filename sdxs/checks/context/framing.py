@@ -71,7 +71,7 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Leve
     if figure.call:
         return _passed_as(figure, entry, alone)
     nothing_new = figure.subject <= entry.around | given.subject
-    if entry.pasted:
+    if entry.remote:
         return Level.WARN if len(shared) >= 2 and nothing_new else None
     if not (figure.kind or figure.quantity.noun or (shared and _labelled(figure) and _labelled(given))):
         return None
@@ -97,7 +97,7 @@ def _passed_as(figure: Figure, entry: Entry, alone: bool) -> Level | None:
     """An argument is the entry by its key, or by being the only amount, count or moment in play."""
     given, key = entry.figure, figure.before
     shared = figure.subject & given.subject
-    if entry.pasted or (figure.call and says("reads", figure.call.action)):
+    if entry.remote or (figure.call and says("reads", figure.call.action)):
         return Level.WARN if shared and entry.firm else None
     moment = figure.kind == given.kind and figure.kind in ("date", "time") and not says("end_key", key)
     amount = (

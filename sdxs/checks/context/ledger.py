@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-from sdxs.checks.context.figures import CALENDAR, Figure, read_figures, with_weekdays
+from sdxs.checks.context.figures import CALENDAR, Figure, own_figures, with_weekdays
 from sdxs.checks.context.statement import DOCUMENT
 from sdxs.checks.context.wording import cue, ends_with, says, topics
 from sdxs.checks.quantities import Quantity
@@ -16,8 +16,8 @@ _SIZE = 120
 class Entry:
     figure: Figure
     around: frozenset[str]  # the terms of its sentence, and of the question that it answers
-    firm: bool  # stated, as against asked about, supposed, or found in pasted material
-    pasted: bool = False
+    firm: bool  # stated, as against asked about, supposed, or one of many in a long system prompt
+    remote: bool = False  # from such a prompt
     bound: int = 0  # 1 for a ceiling, -1 for a floor
     replaced_by: "Entry | None" = None
     loose: bool = False  # the user has asked for it to be changed
@@ -66,9 +66,7 @@ class Ledger:
         if self.change_asked and earlier:
             _loosen(earlier, turn)
 
-        figures = [
-            f for f in read_figures(turn)[:40] if f.kind or not cue("form").match(f.after.lstrip(" -"))
-        ]
+        figures = [f for f in own_figures(turn)[:40] if f.kind or not cue("form").match(f.after.lstrip(" -"))]
         if not figures:
             return
         puzzle = says("puzzle", opening) and (len(figures) > 1 or not says("mine", opening))
@@ -101,13 +99,13 @@ def _loosen(entries: list[Entry], turn: Turn) -> None:
 
 
 def _enter(figure: Figure, asked: frozenset[str], turn: Turn) -> Entry:
-    sentence, pasted = figure.sentence.folded[:600], len(turn.text) > DOCUMENT
+    sentence, remote = figure.sentence.folded[:600], turn.role == "system" and len(turn.text) > DOCUMENT
     personal, supposed = says("mine", sentence), says("suppose", figure.before)
     if not figure.subject and len(asked) <= 4:
         figure.subject = asked
-    firm = not (pasted or supposed) and (personal or not sentence.endswith("?"))
-    entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, pasted)
-    if not supposed and (not pasted or turn.role == "system" or (personal and '"' not in sentence)):
+    firm = not (remote or supposed) and (personal or not sentence.endswith("?"))
+    entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, remote)
+    if not supposed:
         entry.bound = _bound(figure, asked)
     return entry
 
@@ -148,7 +146,9 @@ def _replaced(entry: Entry, earlier: list[Entry], olds: list[Quantity], amends: 
     if not (new.kind or given.noun) and (amends or not new.subject):
         rivals = [e for e in live if e.figure.kind not in CALENDAR]
     else:
-        rivals = [e for e in live if not e.pasted and e.figure.comparable(new)]
+        rivals = [e for e in live if not e.remote and e.figure.comparable(new)]
+    if new.quantity.noun and not olds:  # two books do not correct 500 million copies
+        rivals = [e for e in rivals if e.figure.quantity.noun in ("", new.quantity.noun)]
     if named := [e for e in rivals if any(old.same(e.figure.quantity) for old in olds)]:
         return named
     if alike := [e for e in rivals if _namesakes(e, entry, amends)]:
