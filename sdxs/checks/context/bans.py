@@ -7,10 +7,11 @@ from functools import cache, lru_cache
 
 from sdxs.checks.context.names import name_at, name_key, names
 from sdxs.checks.context.statement import Source
-from sdxs.checks.context.wording import cue, ends_with, pattern, phrases, says, sections, term, terms
+from sdxs.checks.context.wording import any_cue, cue, ends_with, pattern, phrases, says, sections, term, terms
 from sdxs.checks.text import WORD, fold
 
 BREAK = re.compile(r"[,;:(—–]| - ")
+_REFUSALS = ("never_ever", "replaces", "ban_kind", "ban_softly", "ban_before", "ban_after")
 _STOP = re.compile(r"[.;:!?()—–]\s|[.;:!?]$| - ")
 
 
@@ -29,7 +30,8 @@ class Ban:
 def read_bans(text: str, source: Source) -> Iterator[Ban]:
     """`text` is the folded sentence. A question rules nothing out, unless it is about the user."""
     if not text.endswith("?") or says("mine", text):
-        for read in (_diets, _denied_kinds, _replaced_names, _listed):
+        yield from _diets(text, source)
+        for read in (_denied_kinds, _replaced_names, _listed) if any_cue(*_REFUSALS).search(text) else ():
             yield from read(text, source)
     yield from _rivals(text, source)
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Literal
 
 from sdxs.checks.context.statement import Source
-from sdxs.checks.context.wording import cue, ends_with, pattern, phrases, says, sections, term
+from sdxs.checks.context.wording import any_cue, cue, ends_with, pattern, phrases, says, sections, term
 
 _TOKEN = re.compile(r"[`\w./*-]{2,80}")
 _IDENTIFIER = re.compile(r"[`/_]|\.\w")
@@ -34,6 +34,10 @@ def acts() -> dict[str, re.Pattern[str]]:
 
 def read_fences(text: str, source: Source) -> Iterator[Fence]:
     """`text` is the folded sentence."""
+    if not any_cue("keep_before", "keep_from_removal", "keep_after", "keep_path", "only_in", "never").search(
+        text
+    ):
+        return
     for name in _kept(text, "keep_before"):
         yield Fence(name, _signs(name), source, "change")
     for name in _kept(text, "keep_from_removal"):

@@ -77,6 +77,8 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Leve
         return None
     if figure.kind == "date" and (figure.quantity.value % 100 == 0) != (given.quantity.value % 100 == 0):
         return None  # a day against a whole month
+    if figure.kind == "calendar_year" and not owned(figure):
+        return None  # years abound in citations and histories
     one_unit = alone and figure.quantity.unit == given.quantity.unit != ""
     if confirmed(figure) and (shared or (one_unit and figure.kind in (*CALENDAR, "person"))):
         return Level.FAIL

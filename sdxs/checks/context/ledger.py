@@ -105,7 +105,8 @@ def _enter(figure: Figure, asked: frozenset[str], turn: Turn) -> Entry:
         figure.subject = asked
     firm = not (remote or supposed) and (personal or not sentence.endswith("?"))
     entry = Entry(figure, frozenset(topics(sentence)) | asked, firm, remote)
-    if not supposed:
+    wanted = not sentence.endswith("?") or says("request", sentence)  # not "will it be under $950?"
+    if wanted and not supposed:
         entry.bound = _bound(figure, asked)
     return entry
 

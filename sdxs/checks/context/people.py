@@ -7,7 +7,7 @@ from functools import cache
 
 from sdxs.checks.context.names import REACH, is_subject, name_key, names, relative, speaker, titled
 from sdxs.checks.context.statement import DOCUMENT, Source, finding, line_at
-from sdxs.checks.context.wording import cue, ends_with, says, term
+from sdxs.checks.context.wording import cue, ends_with, says, term, terms
 from sdxs.checks.text import Passage, Turn, fold
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Trigger
@@ -65,6 +65,9 @@ class People:
         return key
 
     def _learn(self, sentence: Passage, source: Source) -> None:
+        if not self._speaker and not self._names_anyone(sentence):
+            self._common.update(terms(sentence.folded[:REACH]))
+            return
         for name, title in titled(sentence, stated=True):
             self._titles[name_key(name)] = name, title, source
         owner = self._speaker
@@ -83,6 +86,11 @@ class People:
                     other.traits = {t: s for t, s in other.traits.items() if t not in traits or s == source}
             known = self.people[owner].traits
             known |= dict.fromkeys(sorted(traits)[: _MOST_TRAITS - len(known)], source)
+
+    def _names_anyone(self, sentence: Passage) -> bool:
+        found = names(sentence.text)
+        named = any(n.start() or name_key(n[0]) in self.people or is_subject(sentence, n) for n in found)
+        return named or says("role", sentence.folded)
 
     def _spoken_of(self, clause: Passage, previous: str) -> str:
         """Whom a clause of the user's is about, given whom the one before it was about."""

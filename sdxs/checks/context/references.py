@@ -77,6 +77,8 @@ class References:
         for sentence in turn.sentences:
             source = Source(turn.index, sentence.text)
             self._identifiers |= {token: source for token, _ in _identifiers(sentence.folded)}
+            if sentence.text[1:].islower():
+                continue
             for link, name in _slots(sentence):
                 self._slots[link] = name[0], source
             for relation, first, second in _pairs(sentence):

@@ -65,7 +65,8 @@ class Voice:
 
     def findings(self, turn: Turn) -> Iterator[Finding]:
         found = self._writes_next_turn(turn) or self._writes_to_sender(turn)
-        for sentence in turn.sentences[:_OPENING]:
+        known = self._part or self._story or self._counterparts or self._name
+        for sentence in turn.sentences[:_OPENING] if known else ():
             for check in (self._takes_part, self._takes_story, self._miscasts, self._misnames):
                 found = found or check(sentence)
         if found:

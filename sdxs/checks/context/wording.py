@@ -33,6 +33,13 @@ def cue(name: str) -> re.Pattern[str]:
     return pattern(phrase for cues in sections("cues") for phrase in phrases(cues.get(name, "")))
 
 
+@cache
+def any_cue(*names: str) -> re.Pattern[str]:
+    """Several cues in one pass, to spare a sentence that has none of them a pass for each."""
+    listings = (cues.get(name, "") for cues in sections("cues") for name in names)
+    return pattern(phrases(",".join(listings)))
+
+
 def says(name: str, folded: str) -> bool:
     return cue(name).search(folded) is not None
 
