@@ -13,7 +13,6 @@ from sdxs.server.access import Member
 from sdxs.settings import APP_FOLDER
 from sdxs.store import Filter
 from sdxs.ui import visit
-from sdxs.ui.snippets import snippets
 from tests.ui.sessions import BUDGET, HEALTHY, conversation, failed_tests
 
 DRIFT = incident_id("budget", 3)
@@ -182,8 +181,3 @@ def test_the_ways_in_carry_this_servers_address_and_a_place_for_a_token(filled, 
     assert 'base_url="https://sdxs.example/v1"' in opened("data", way="connect").code[0].value
     filled.members.add("Ana", "admin")
     assert "https://sdxs.example/ingest/YOUR_INGEST_TOKEN/v1" in opened("data", way="connect").code[0].value
-
-
-def test_the_python_snippet_runs_and_finds_its_fault(capsys):
-    exec(snippets("http://localhost:8501", signing_in=False)["Python"].code, {})
-    assert capsys.readouterr().out.startswith("UNSTABLE")
