@@ -126,8 +126,8 @@ def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: i
             else:
                 terms = "terms" in statement.cues and "order" not in statement.cues and _has_terms(material)
                 sure = setting.bound or "ours" in statement.cues or terms or _same_kind(item, shown)
-            if not setting.bound and (dated or not (sure or shown)):
-                continue
+            if not setting.bound and (dated or setting.calls or not (sure or shown)):
+                continue  # after tools have run, a figure may follow from an earlier result
             expected = f"message {source} does not have {item.wording}"
             expected += f"; it says: {clip(shown, 100)}" if shown else ""
         level = Level.FAIL if sure and weighed <= 3 and not (dated and weighed) else Level.WARN
