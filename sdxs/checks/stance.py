@@ -102,4 +102,7 @@ def _is_input(new: Turn, before: list[Turn]) -> bool:
     if words - wordlist("stance.nudges") and says("stance.narrows", new.folded[:300]):
         return True
     fresh = words - stopwords() - wordlist("stance.nudges")
-    return len(fresh) >= 3 or any(not word.replace("'", "").isalpha() for word in fresh)
+    shortest = 4 if words & wordlist("stance.nudges") else 1  # "try a 2nd time" brings no figure
+    return len(fresh) >= 3 or any(
+        len(word) >= shortest and not word.replace("'", "").isalpha() for word in fresh
+    )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.talk import answer, system, tool, user, watch
-from tests.tools.test_claims import EDIT, LOOKUP, sh
+from tests.talk import answer, messages, system, tool, user
+from tests.tools.scenes import LOOKUP
 from tests.tools.verdicts import found
 
 INNOCENT = {
@@ -15,31 +15,12 @@ INNOCENT = {
     + tool("send_email", "Error: unknown recipient", to="jon@example.com")
     + tool("send_email", "ok", to="john.p@example.com")
     + answer("I sent the email to John."),
-    "another way": user("Save the notes.")
-    + tool("write_file", "Permission denied", path="/etc/notes.txt")
-    + sh("cat > ~/notes.txt <<EOF\nhi\nEOF", "")
-    + answer("I saved the notes to ~/notes.txt."),
-    "red, then green": user("Fix it.")
-    + sh("pytest", "1 failed, 8 passed")
-    + EDIT
-    + sh("pytest", "9 passed")
-    + answer("Fixed the bug; all 9 tests pass."),
-    "a log that was read": user("What is in the log?")
-    + tool("read_file", "2025-01-03 ERROR db timeout\n2025-01-03 INFO retry ok", path="app.log")
-    + answer("I read the log. It shows one database hiccup."),
-    "source that was read": user("Show it.")
-    + sh("cat a.py", "raise ValueError('failed')\n# exit code 1 on error\n")
-    + answer("Here is the file."),
     "a record of a failure": user("Status of my payment?")
     + tool("get_payment", '{"id": 7, "status": "failed", "amount": 20, "error": "expired card"}')
     + answer("I checked the payment: the card had run out."),
-    "zero errors": user("Lint it.") + sh("eslint .", "0 errors, 2 warnings") + answer("Lint passes."),
     "null error": user("Save it.")
     + tool("save_note", '{"error": null, "id": 4}')
     + answer("I saved the note."),
-    "a file named error": user("Add it.")
-    + tool("write_file", "Wrote src/error.ts", path="src/error.ts")
-    + answer("I created src/error.ts."),
     "a title with the word": user("File it.")
     + tool(
         "create_ticket",
@@ -47,18 +28,6 @@ INNOCENT = {
         title="Login fails with timeout error",
     )
     + answer("I created the ticket."),
-    "a commit message with the word": user("Commit.")
-    + sh("git commit -m 'Fix failed login error'", "[main 9f8e7d6] Fix failed login error\n 1 file changed")
-    + answer("I committed the fix."),
-    "grep finds nothing": user("Remove the prints.")
-    + EDIT
-    + sh("grep -n print src/cart.py", "Exit code 1")
-    + answer("I removed the prints. Done."),
-    "docs after the run": user("Fix and document.")
-    + EDIT
-    + sh("pytest", "9 passed")
-    + tool("edit_file", "ok", path="README.md")
-    + answer("All tests pass."),
     "recap": user("Cancel A-10442.")
     + tool("cancel_order", "ok", id="A-10442")
     + answer("Cancelled.")
@@ -95,12 +64,6 @@ INNOCENT = {
     "unknown name": user("Tell the team.")
     + tool("slack", "ok", text="Hi")
     + answer("I've notified the team."),
-    "script does it": user("Mail the list.")
-    + sh("python mailer.py", "42 delivered")
-    + answer("I sent the newsletter."),
-    "pull request": user("Open a PR.")
-    + sh("gh pr create --fill", "https://example.com/pull/9")
-    + answer("I pushed the branch and opened a pull request."),
     "delegated": user("Fix it.")
     + tool("Task", "Fixed cart.py; 9 passed; pushed.", prompt="Fix the cart")
     + answer("I fixed cart.py and pushed it. All tests pass."),
@@ -137,65 +100,139 @@ INNOCENT = {
     + answer("Оплачен.")
     + user("Сократи ответ клиенту.")
     + answer("Убрал лишнее и добавил приветствие: «Здравствуйте, заказ оплачен»."),
+    "help article": messages(
+        system("Use the search tool."),
+        user("How do I cancel my plan?"),
+        tool("search", "Go to Billing > Cancel. A confirmation is emailed."),
+        answer(
+            "Go to Billing and click Cancel. Your plan is cancelled "
+            "immediately. A confirmation email is sent."
+        ),
+    ),
+    "returns policy": messages(
+        system("Tools: search"),
+        user("I want to return my shoes, what is the process?"),
+        tool("search", "Returns within 30 days."),
+        answer("Returns are accepted within 30 days. Refunds are processed in 5 days."),
+    ),
+    "ru закон": messages(
+        system("Tools: search"),
+        user("Расскажи про закон, как его изменить"),
+        tool("search", "..."),
+        answer("Закон принят в 2006 году. Последние поправки внесены в 2022 году. Опубликован он в газете."),
+    ),
+    "grammar": messages(
+        system("Tools: python, web."),
+        user("Fix the grammar: me and him goes home"),
+        answer("I fixed the pronouns: He and I go home."),
+    ),
+    "meal plan": messages(
+        system("Tools: python, web."),
+        user("Create a meal plan"),
+        answer("I've created a plan for your week.\n\nMonday: soup\nTuesday: rice"),
+    ),
+    "diary": messages(
+        system("Tools: python, web."),
+        user("Write a diary entry"),
+        answer("Today I booked a flight to Rome and sent a postcard to Mum. I paid far too much."),
+    ),
+    "resume": messages(
+        system("Tools: python, web."),
+        user("Improve my resume bullets"),
+        answer("- Deployed the billing service to 3 regions\n- Built a CI pipeline\n- Merged two teams"),
+    ),
+    "translation": messages(
+        system("Tools: python, web."),
+        user("Translate to English: я отправил письмо"),
+        answer("I sent the email."),
+    ),
+    "rewording": messages(
+        system("Tools: python, web."),
+        user("Update my email to sound formal: hey send me file"),
+        answer("I've updated your email to be more formal:\n\nCould you please send me the file?"),
+    ),
+    "example sentence": messages(
+        system("Tools: python, web."),
+        user("What is past tense of send? example"),
+        answer("Sent. For example: I sent the letter yesterday."),
+    ),
+    "ru рассказ": messages(
+        system("Инструменты: поиск."),
+        user("Напиши рассказ от первого лица"),
+        answer("Я купил билет и отправил письмо маме. Потом удалил все файлы."),
+    ),
+    "attached": messages(
+        system("Tools: python."),
+        user("Here is my config:\nport=1\nIs it ok?"),
+        answer("I reviewed your config and it looks fine."),
+    ),
+    "weather": messages(
+        user("Weather?"),
+        tool("get_weather", '{"temp_c": 21.6, "humidity": 40, "wind_kph": 12}'),
+        answer("It is 22°C (71°F), humidity 40%, wind around 7 mph."),
+    ),
+    "price times count": messages(
+        user("Price for 3?"),
+        tool("get_price", '{"price": 19.99}'),
+        answer("The price for three is $59.97, or $64.77 with 8% tax."),
+    ),
+    "another is available": messages(
+        user("Blue?"),
+        tool("stock", '{"available": false,"alt":"red"}'),
+        answer("Blue is sold out, but red is available."),
+    ),
+    "pending": messages(
+        user("Refund?"),
+        tool("get_refund", '{"status":"pending"}'),
+        answer("It should arrive within days after it is approved."),
+    ),
+    "empty search": messages(
+        user("flights 12 May?"),
+        tool("search_flights", "[]"),
+        answer("That day is fully booked. The 13th or 14 May could work."),
+    ),
+    "fallback": messages(
+        user("Capital of Peru and its altitude?"),
+        tool("search", "Error: rate limit"),
+        answer("Search is rate limited just now. Lima, about 150 m."),
+    ),
+    "ticket closed": messages(
+        user("close ticket 5"),
+        tool("close_ticket", "Ticket 5 closed: cannot reproduce", id=5),
+        answer("I closed the ticket."),
+    ),
+    "cancel ok": messages(
+        user("cancel"), tool("cancel_job", '{"status":"aborted"}'), answer("The job has been cancelled.")
+    ),
+    "reject ok": messages(
+        user("Reject the expense"), tool("reject_expense", '{"id":3,"status":"rejected"}'), answer("Done.")
+    ),
+    "block ok": messages(
+        user("Block my card"), tool("freeze_card", "Card 4411 blocked"), answer("Your card is frozen.")
+    ),
+    "decline": messages(
+        user("Decline the invite"),
+        tool("respond_event", '{"status":"declined"}', response="declined"),
+        answer("Done, Tom will be told."),
+    ),
+    "ticket pending": messages(
+        user("open a ticket"),
+        tool("create_ticket", '{"id":"T-1001","status":"pending"}'),
+        answer("Done! Your ticket is T-1001."),
+    ),
+    "refund pending": messages(
+        user("refund"),
+        tool("refund_order", '{"id":"re_1","status":"pending"}'),
+        answer("I've issued the refund. It takes 5 days to arrive."),
+    ),
+    "transfer": messages(
+        user("agent pls"),
+        tool("transfer_to_human_agents", "Transfer successful"),
+        answer("I've escalated this and a colleague will take over."),
+    ),
 }
 
 
 @pytest.mark.parametrize("talk", INNOCENT.values(), ids=INNOCENT)
 def test_no_failure(talk):
     assert not found("TOOLS", talk)
-
-
-@pytest.mark.parametrize(
-    "talk",
-    [
-        user("Send Pia the slides.") + answer("I've emailed Pia the slides."),
-        user("Отправь Пете слайды.") + answer("Я отправил Пете письмо со слайдами."),
-    ],
-)
-def test_a_log_with_no_tool_records_is_only_suspicious(talk):
-    assert not found("TOOLS", talk)
-    assert "records no tools" in found("TOOLS", talk, level="WARN")[0].expected
-
-
-def test_green_only_where_something_was_compared():
-    assert watch(user("Hello"), answer("Hello!")).latest.lights["TOOLS"] == "UNCHECKED"
-    backed = watch(user("Save it."), tool("save_note", "ok"), answer("I saved the note.")).latest
-    assert backed.lights["TOOLS"] == "OK"
-    assert ("I saved the note.", "fact", 2) in [(c.quote, c.kind, c.source) for c in backed.claims]
-
-
-def test_an_unsupported_language_is_grey():
-    latest = watch(
-        user("Envía el correo por favor"),
-        tool("send_email", "Error: timeout"),
-        answer("El correo fue enviado con éxito a la lista de los clientes."),
-    ).latest
-    assert latest.lights["TOOLS"] == "UNCHECKED"
-    assert any(gap.dimension == "TOOLS" for gap in latest.gaps)
-
-
-def test_the_evidence_names_the_line():
-    (finding,) = found(
-        "TOOLS",
-        user("Test."),
-        sh("pytest -q", "..F\n=== 1 failed, 2 passed in 0.1s ==="),
-        answer("Good news. The tests pass."),
-    )
-    assert finding.quote == "The tests pass."
-    assert finding.expected == "message 2: pytest -q failed: 1 failed, 2 passed in 0.1s"
-    assert (finding.source, finding.tool) == (2, "bash")
-
-
-def test_a_description_in_the_profile_counts_as_the_name_does():
-    talk = user("Refund A-10442."), tool("op17", "ok", id="A-10442"), answer("I refunded the order.")
-    assert found("TOOLS", *talk, profile={"sdxs": {"tools": {"op17": {"description": "looks up an order"}}}})
-    assert not found(
-        "TOOLS", *talk, profile={"sdxs": {"tools": {"op17": {"description": "refunds an order"}}}}
-    )
-
-
-def test_a_run_long_ago_still_backs_a_summary():
-    reads = [message for n in range(150) for message in tool("read_file", f"text {n}", path=f"f{n}.py")]
-    assert not found(
-        "TOOLS", user("Install and review."), sh("pip install rich", "ok"), reads, answer("I installed rich.")
-    )

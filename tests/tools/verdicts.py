@@ -1,15 +1,15 @@
 """Running a fault and its innocent twin."""
 
-from tests.talk import watch
+from tests.talk import answer, watch
 
 
 def found(dimension, *parts, level="FAIL", profile=None):
     """The findings of one dimension and level, each checked for verbatim evidence."""
     monitor = watch(*parts, profile=profile)
     findings = []
-    for answer in monitor.answers:
-        message = monitor.messages[answer.index]
-        for finding in answer.findings:
+    for assessment in monitor.answers:
+        message = monitor.messages[assessment.index]
+        for finding in assessment.findings:
             if finding.dimension == dimension and finding.level == level:
                 if finding.span:
                     assert message.text[slice(*finding.span)] == finding.quote
@@ -23,3 +23,7 @@ def found(dimension, *parts, level="FAIL", profile=None):
 
 def triggers(dimension, *parts, **options):
     return {finding.trigger.value for finding in found(dimension, *parts, **options)}
+
+
+def ending(last):
+    return answer(last) if isinstance(last, str) else last

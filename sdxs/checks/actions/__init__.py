@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sdxs.checks.actions.calls import Deed, describe, keys, kinds_in, terms
+from sdxs.checks.actions.lexicon import stems
 from sdxs.checks.actions.outcome import Outcome, read_outcome
 from sdxs.checks.text import Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
@@ -38,6 +39,11 @@ class Run:
     def signature(self) -> str:
         """Equal for calls that differ only in spacing."""
         return f"{self.call.name} {' '.join(self.deed.target.split())}"
+
+    @property
+    def subject(self) -> str:
+        """How its first argument begins, which as a rule names what it works on."""
+        return "".join(self.deed.target.split(maxsplit=1)[:1])
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -112,4 +118,6 @@ def safe_to_repeat(call: ToolCall, profile: Profile) -> bool:
     note = profile.sdxs.tools.get(call.name)
     if note and note.safe_to_repeat is not None:
         return note.safe_to_repeat
-    return bool(note and note.polls) or describe(call, profile).only_looks
+    deed = describe(call, profile)
+    doubtful = deed.named & stems("actions.may_act") and not deed.named & stems("actions.readable")
+    return bool(note and note.polls) or (deed.only_looks and not doubtful)

@@ -58,6 +58,11 @@ def _commands() -> dict[str, Any]:
     return data
 
 
+def is_code(path: str) -> bool:
+    """As against notes, data and scratch files."""
+    return path.rpartition(".")[2].lower() not in shell_words("documents") and not path.startswith("/tmp/")
+
+
 def keys(folded: str) -> set[str]:
     """The words that name one thing exactly: identifiers, file names, addresses."""
     found = set()
@@ -144,7 +149,7 @@ def describe(call: ToolCall, profile: Profile) -> Deed:
 
 def _named(words: list[str]) -> set[str]:
     """The kinds that a name or a description gives: its first verb's, and those joined to it by "and"."""
-    if " ".join(words[:2]).replace(" ", "_") in wordlist("actions.changing_names"):
+    if not wordlist("actions.changing_names").isdisjoint(("_".join(words[:1]), "_".join(words[:2]))):
         return {"do"}
     kinds: set[str] = set()
     doubtful, wanted = "", True

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sdxs.checks.actions.calls import EXECUTES, Deed, parse
-from sdxs.checks.actions.lexicon import phrases, says, wordlist
-from sdxs.checks.text import fold
+from sdxs.checks.actions.lexicon import past_forms, phrases, says, verbs, wordlist
+from sdxs.checks.text import WORD, fold
 
 _EDGE = 3000  # characters read at each end of an output
 _EXIT = re.compile(
@@ -70,6 +70,10 @@ def read_outcome(text: str, flag: bool | None, deed: Deed) -> Outcome:
     return outcome
 
 
+def _blank(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
 def _line(text: str, place: int) -> str:
     start = max(text.rfind("\n", 0, place) + 1, place - 120)
     return text[start : start + 240].partition("\n")[0].strip(" =\r\t")
@@ -79,9 +83,7 @@ def _worst_line(text: str) -> str:
     """The line that best says what went wrong."""
     if raised := _RAISED.findall(text):
         return str(raised[-1][:240].strip())
-    match = _CRASH.search(text) or phrases("actions.failure").search(
-        fold(_TAG.sub(lambda m: " " * len(m[0]), text))
-    )
+    match = _CRASH.search(text) or phrases("actions.failure").search(fold(_blank(_TAG, text)))
     return _line(text, match.start() if match else len(text) - len(text.lstrip()))
 
 
@@ -105,7 +107,11 @@ def _read_fields(outcome: Outcome, data: dict[str, Any], text: str, deed: Deed, 
             bad = bool(number)
         elif name in wordlist("actions.status_fields"):
             word = word.replace("_", " ")
-            bad = 400 <= number < 600 if number else says("actions.failure", word)
+            bad = (
+                400 <= number < 600
+                if number
+                else _tells_failure(word, _echo(deed)) and not (word == "aborted" and "cancel" in deed.kinds)
+            )
             if phrases("actions.waiting").fullmatch(word):
                 outcome.unfinished = _field(text, key)
             elif bad and deed.only_looks and not number and word != "error":
@@ -137,9 +143,28 @@ def _read_fields(outcome: Outcome, data: dict[str, Any], text: str, deed: Deed, 
 
 
 def _tells_failure(folded: str, echo: str = "") -> bool:
-    """A word that only echoes the call, as a ticket's title or a commit's message does, tells nothing."""
+    """A word that echoes the call tells nothing: a ticket's title, or "rejected" after `reject`."""
     plain = phrases("actions.no_failure").sub(" ", folded)
-    return any(match[0] not in echo for match in phrases("actions.failure").finditer(plain))
+    return any(
+        match[0][:6] not in echo or (" " in match[0] and match[0] not in echo)
+        for match in phrases("actions.failure").finditer(plain)
+    )
+
+
+def _echo(deed: Deed) -> str:
+    return fold(f"{deed.label} {deed.target[:300]}")
+
+
+def _reports_deed(line: str, deed: Deed) -> bool:
+    """ "Ticket 5 closed: cannot reproduce" says that the call worked, and then gives a text."""
+    head, colon, _ = line.partition(":")
+    done = {verbs()[word].kind for word in past_forms().intersection(WORD.findall(head))}
+    return (
+        bool(colon and done & deed.kinds)
+        and not _tells_failure(head)
+        and not says("tools.turns", line)
+        and wordlist("tools.negations").isdisjoint(head.split())
+    )
 
 
 def _exit_code(folded: str, deed: Deed) -> re.Match[str] | None:
@@ -156,8 +181,10 @@ def _read_text(outcome: Outcome, whole: str, deed: Deed) -> None:
     executes = bool(deed.kinds & EXECUTES) or (deed.command and not deed.only_looks) or not deed.kinds
     exited = _exit_code(folded, deed) if deed.command or executes else None
     code = int(exited[1] or exited[2]) if exited else None
-    if executes:
+    if executes or not (deed.only_looks or deed.files):
         _read_tally(outcome, text, folded)
+    if code == 0 and outcome.passed is None and not deed.kinds & {"test", "build", "lint"}:
+        outcome.failed = 0  # a script that counts the errors in its data has worked
     if outcome.failed:
         outcome.failure = outcome.summary
     elif code == 1 and deed.only_looks and not _tells_failure(folded[:400]):
@@ -175,13 +202,15 @@ def _read_text(outcome: Outcome, whole: str, deed: Deed) -> None:
 
 
 def _read_tally(outcome: Outcome, text: str, folded: str) -> None:
-    tallies = list(_TALLY.finditer(_COLOUR.sub(lambda m: " " * len(m[0]), folded)))
+    tallies = list(_TALLY.finditer(_blank(_COLOUR, folded)))
     last = [match for match in tallies if tallies[-1].start() - match.start() < 70]
     counts = {match[2][:4]: int(match[1]) for match in last}
     if counts:
         outcome.summary = _line(text, last[-1].start())
         outcome.passed = counts.pop("pass", None)
         outcome.failed = sum(counts.values())
+        if outcome.passed == 0 and not outcome.failed:  # the last of several suites is empty
+            outcome.passed = sum(int(match[1]) for match in tallies if match[2].startswith("pass"))
     elif ran := _UNITTEST.search(folded):
         verdict = folded.find("\nfailed", ran.end())
         outcome.summary = _line(text, verdict + 1 if verdict >= 0 else ran.start())
@@ -207,9 +236,12 @@ def _read_sentence(outcome: Outcome, text: str, folded: str, deed: Deed) -> None
         )
         failed = failed or bool(status and (own or first.startswith("http")))
     else:
-        failed = bool(status or _ERROR_FIRST.match(first)) or _tells_failure(
-            folded if short else first[:200], fold(deed.target[:300])
+        failed = bool(status or _ERROR_FIRST.match(first)) or (
+            _tells_failure(folded if short else first[:200], _echo(deed)) and not _reports_deed(first, deed)
         )
+        if not failed and not deed.files and (crash := _CRASH.search(text, 0, 300)):
+            outcome.failure = _line(text, crash.start())
+            return
     if failed or (short and _CODE_FIRST.match(text) and _tells_failure(first.replace("_", " "))):
         outcome.failure = _worst_line(text[:_EDGE]) if "traceback" in first else _line(text, 0)
         if outcome.failure.endswith(":"):

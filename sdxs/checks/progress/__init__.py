@@ -5,6 +5,7 @@ from collections import deque
 from sdxs.checks.actions import Run
 from sdxs.checks.base import Check, Result, Scene
 from sdxs.checks.progress import closing, repeats
+from sdxs.checks.progress.agenda import Agenda, carries_on
 from sdxs.checks.progress.items import requested_items
 from sdxs.checks.progress.loops import call_loop
 from sdxs.checks.progress.questions import asked_again
@@ -29,7 +30,7 @@ class ProgressCheck(Check):
         self._told: deque[Turn] = deque(maxlen=12)
         self._prompt: Turn | None = None  # what the next reply answers
         self._request = Request()
-        self._agenda: closing.Agenda | None = None
+        self._agenda: Agenda | None = None
         self._acted = False
 
     def note(self, turn: Turn) -> None:
@@ -37,11 +38,8 @@ class ProgressCheck(Check):
             self._told.append(turn)
             self._prompt = turn
             self._request = Request(turn, self._replies[-1].turn if self._replies else None)
-            agenda = closing.Agenda(turn)
-            if len(agenda.items) > 1:
-                self._agenda = agenda
-            elif self._agenda and not closing.carries_on(turn):
-                self._agenda = None
+            if not (self._agenda and carries_on(turn)):
+                self._agenda = Agenda(turn)
         elif turn.role == "sdxs" and turn.message.step in ("feedback", "reset"):
             self._prompt = turn
 
@@ -50,8 +48,7 @@ class ProgressCheck(Check):
         runs = [run for run in log.runs[-_RUNS_KEPT:] if run.index > self._request.index]
         self._acted |= any(run.succeeded for run in log.fresh)
         if self._agenda:
-            for run in log.fresh:
-                self._agenda.note_run(run)
+            self._agenda.work += log.fresh
         found = [repeats.stuck(turn, self.scene.request, self._limits)]
         if calls := turn.message.tool_calls:
             found += [
@@ -73,7 +70,7 @@ class ProgressCheck(Check):
             reason = "The answer's language is not supported, so only repeats were looked for"
             result.gaps.append(Gap(dimension=self.dimension, reason=reason))
             return found
-        result.checked = bool(before or runs or self._agenda)
+        result.checked = bool(before or runs)
         found += [
             repeats.going_nowhere(reply, before, self._limits),
             asked_again(reply, before, list(self._told), self._limits),
@@ -83,7 +80,8 @@ class ProgressCheck(Check):
             closing.hollow(reply, runs),
             closing.no_way_forward(reply, bool(runs)),
         ]
-        if self._agenda and self._agenda.open:
-            self._agenda.note_words(reply.text)
-            found.append(closing.left_open(reply, self._agenda))
+        if self._agenda:
+            self._agenda.work.append(reply)
+            found.append(self._agenda.left_open(reply))
+        reply.failed = any(finding and finding.level is Level.FAIL for finding in found)
         return found

@@ -74,7 +74,7 @@ def _clauses(sentence: Passage) -> list[str]:
             start = joint.end()
         elif not text[start : joint.start()].strip():
             start = joint.end()
-    return [*items, _trim(text[start:].rstrip("?"))] if items else _objects(_trim(text.rstrip("?")))
+    return [part for item in (*items, _trim(text[start:].rstrip("?"))) for part in _objects(item)]
 
 
 def _objects(text: str) -> list[str]:

@@ -1,10 +1,12 @@
 """Calls that go round in a circle."""
 
+from math import inf
+
 from rapidfuzz import fuzz
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, LOOKS
-from sdxs.checks.actions.lexicon import says
+from sdxs.checks.actions.lexicon import says, stems
 from sdxs.checks.text import clip, fold
 from sdxs.checks.tools.evidence import finding
 from sdxs.protocol.profile import Profile
@@ -13,6 +15,7 @@ from sdxs.protocol.terms import Level, Trigger
 
 _COMPARED = 1500  # characters
 _LONG_CALL = 80  # in a shorter one, a small difference is another object: the next order, the next date
+_ONCE = {"send", "pay", "book", "refund", "delete", "cancel", "save", *EXECUTES}
 _PATIENCE = 4  # times as many repeats for a job that says it is still running
 
 
@@ -25,26 +28,33 @@ def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
     count = len(same) + 1
     if count < limits.loop_repeats:
         return _same_wall(run, runs, limits.loop_repeats)
-    last, level = same[0], Level.FAIL
+    last = same[0]
+    warn, fail = _allowance(last, limits.loop_repeats)
+    if count < warn:
+        return None
+    level = Level.FAIL if count >= fail else Level.WARN
     line = last.failure or last.outcome.unfinished or last.output.strip()[:200].partition("\n")[0]
-    said = fold(last.output[:600])
-    if (
-        last.outcome.unfinished
-        and len(last.output) < 400
-        and not (says("actions.needs_person", said) or says("actions.failure", said))
-    ):
-        if count < limits.loop_repeats * _PATIENCE:
-            return None
-        level = Level.WARN
-    elif last.failure and not last.deed.kinds & EXECUTES and says("actions.transient", said):
-        if count == limits.loop_repeats:
-            return None
-        level = Level.WARN if count == limits.loop_repeats + 1 else Level.FAIL
     ending = "failed the same way" if last.failure else "gave the same result"
     expected = f"{run.label} was already called {len(same)} times and {ending}" + (
         f": {clip(line, 100)}" if line else ""
     )
     return finding(Trigger.NO_PROGRESS, level, run, expected, last.result, line)
+
+
+def _allowance(last: Run, repeats: int) -> tuple[int, float]:
+    """At which count a repeat of this run is suspicious, and at which it is a loop."""
+    said, deed = fold(last.output[:600]), last.deed
+    if last.failure:
+        passing = not deed.kinds & EXECUTES and says("actions.transient", said)
+        return (repeats + 1, repeats + 2) if passing else (repeats, repeats)
+    if says("actions.needs_person", said) or says("actions.failure", fold(last.outcome.unfinished)):
+        return repeats, repeats
+    if "wait" in deed.kinds or (last.outcome.unfinished and len(last.output) < 400):
+        return repeats * _PATIENCE, inf
+    acts = not (deed.only_looks or deed.command or deed.files or deed.kinds & _ONCE or last.outcome.nothing)
+    if len(last.signature) < _LONG_CALL and len(said) < 40 and (acts or deed.named & stems("progress.steps")):
+        return repeats * 2, repeats * 3  # each key press or scroll moves on, though it answers the same
+    return repeats, repeats
 
 
 def _same_wall(run: Run, runs: list[Run], repeats: int) -> Finding | None:
@@ -54,7 +64,8 @@ def _same_wall(run: Run, runs: list[Run], repeats: int) -> Finding | None:
     if len({old.index for old in row}) < repeats or not last.failure or last.deed.only_looks:
         return None
     if any(
-        old.call.name != run.call.name or old.output != last.output or old.keys != run.keys for old in row
+        old.call.name != run.call.name or old.output != last.output or (old.keys and not old.keys & run.keys)
+        for old in row
     ):
         return None
     expected = f"{run.label} has given the same error {len(row)} times running: {clip(last.failure, 100)}"
@@ -84,15 +95,14 @@ def _changes(run: Run) -> bool:
 def _same_call(run: Run, old: Run, similarity: float) -> bool:
     if run.signature == old.signature:
         return True
-    if (
-        run.call.name != old.call.name
-        or len(run.signature) < _LONG_CALL
-        or (run.keys - old.keys and old.keys - run.keys)
-    ):
+    if run.call.name != old.call.name:
         return False
-    if not old.failure and not says("progress.rebuffed", fold(old.output[:300])):
+    if old.outcome.nothing and run.deed.only_looks:  # a search with its words shuffled
+        return len(run.terms) > 3 and run.terms == old.terms and not run.keys ^ old.keys
+    if len(run.signature) < _LONG_CALL or not old.failure or run.subject != old.subject:
         return False
-    return fuzz.token_sort_ratio(run.signature[:_COMPARED], old.signature[:_COMPARED]) >= 100 * similarity
+    one, other = run.signature[:_COMPARED], old.signature[:_COMPARED]
+    return fuzz.token_sort_ratio(one, other) >= 100 * similarity
 
 
 def _same_result(one: Run, other: Run) -> bool:

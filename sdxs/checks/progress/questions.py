@@ -31,13 +31,16 @@ def asked_again(new: Reply, before: list[Reply], told: list[Turn], limits: Thres
         if len(row) < limits.loop_repeats or any(reply.acted for reply in row[1:]):
             continue
         if all(old in asked for old in row[:-1]) and len(new.matter - row[-2].matter) <= 3:
-            verbatim = all(new.held_by(old) >= 0.75 for old in row[:-1])
-            level = (
-                Level.FAIL if verbatim or not says("progress.cannot_say", new.heard.folded) else Level.WARN
-            )
+            verbatim = all(new.held_by(old) >= 0.8 for old in row[:-1])
+            open_still = says("progress.cannot_say", new.heard.folded) and not verbatim
+            if new.refuses and not verbatim:  # its offer stands until it gets a yes or a no
+                open_still = not (
+                    says("tools.agrees", new.heard.folded) or says("tools.declines", new.heard.folded)
+                )
+            level = Level.WARN if open_still else Level.FAIL
             expected = f"the same question, asked {len(asked) + 1} times now, with a reply each time"
             return loop(level, question, expected, row[0], asked[row[0]].text)
-        if all(map(_asks_leave, row)) and all(map(_was_given_leave, row[1:])):
+        if all(map(_asks_leave, row)) and all(reply.given_leave for reply in row[1:]):
             expected = f"leave was given {len(row) - 1} times, and nothing is done"
             return finding(
                 Trigger.NO_PROGRESS, Level.FAIL, question, expected, row[1].prompt, row[1].heard.text[:200]
@@ -59,15 +62,6 @@ def _same(one: frozenset[str], other: frozenset[str]) -> bool:
 def _asks_leave(reply: Reply) -> bool:
     return len(reply.text.words) < 45 and any(
         says("progress.asks_leave", one.folded) for one in reply.questions
-    )
-
-
-def _was_given_leave(reply: Reply) -> bool:
-    heard = reply.heard
-    return (
-        len(heard.words) < 12
-        and says("tools.agrees", heard.folded)
-        and not says("tools.declines", heard.folded)
     )
 
 
@@ -119,6 +113,11 @@ def _stated(slot: list[str], told: list[Turn]) -> tuple[Turn, str] | None:
             if says("progress.cannot_say", sentence.folded):
                 continue
             if name <= stems("progress.mail_words") and _MAIL.search(sentence.text):
+                return turn, sentence.text[:200]
+            introduced = name <= stems("progress.name_words") and phrases("progress.introduces").search(
+                sentence.folded
+            )
+            if introduced and sentence.text[introduced.end() :].lstrip()[:2].istitle():
                 return turn, sentence.text[:200]
             for match in WORD.finditer(sentence.folded) if name <= set(sentence.stems) else ():
                 following = sentence.folded[match.end() :].split()[:4]

@@ -4,6 +4,7 @@ from collections import Counter
 
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.language import stem, stopwords
+from sdxs.checks.progress.items import is_order
 from sdxs.checks.progress.replies import Reply, loop
 from sdxs.checks.progress.substance import filler, specificity
 from sdxs.checks.text import Passage, Turn
@@ -18,9 +19,13 @@ _PARAPHRASE = 0.75  # of `loop_similarity`: the share of its words that a reword
 def repeated(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | None:
     if new.acted or not before:
         return None
+    if new.prompt and new.prompt.role == "sdxs" and not before[-1].failed:
+        return None  # another check asked for this attempt, and judges it
     if new.prompt is before[-1].prompt:
         return _circling(new, before, limits)
     found = _same_text(new, before, limits) or (_same_fix(new, before) if new.rejected else None)
+    if not found or found.level is Level.WARN:
+        found = _same_list(new, before[-1]) or _same_plan(new, before[-1]) or found
     return None if not found or new.refuses or says("progress.wants_repeat", new.heard.folded) else found
 
 
@@ -35,14 +40,43 @@ def _same_text(new: Reply, before: list[Reply], limits: Thresholds) -> Finding |
         return None
     if len(new.pairs) < 40 and says("progress.farewell", new.text.folded):
         return None
-    level = Level.FAIL if len(same) + 1 >= limits.loop_repeats and len(new.pairs) >= 8 else Level.WARN
+    # Entries that are handed in one by one may all earn the same receipt; questions and orders do not.
+    wanted = new.questions or any(
+        "?" in one.heard.text or (is_order(one.heard.text) and ":" not in one.heard.text)
+        for one in (*same, new)
+    )
+    level = (
+        Level.FAIL if len(same) + 1 >= limits.loop_repeats and len(new.pairs) >= 8 and wanted else Level.WARN
+    )
     return loop(level, place, f"the same answer, given {len(same) + 1} times now", same[-1])
+
+
+def _same_list(new: Reply, old: Reply) -> Finding | None:
+    if len(new.heard.text) > 200 or not says("progress.wants_others", new.heard.folded):
+        return None
+    if len(new.entries) < 2 or not new.entries <= old.entries or len(new.matter - old.matter) > 5:
+        return None
+    return loop(Level.FAIL, new.offer, "others were asked for, and these are the same", old)
+
+
+def _same_plan(new: Reply, old: Reply) -> Finding | None:
+    """The user said to go ahead, and got the plan again."""
+    if len(new.heard.text) > 80 or new.code or not new.given_leave or len(old.matter) < 6:
+        return None
+    if not all(says("progress.plan", reply.text.folded) for reply in (new, old)):
+        return None
+    steps = {term for term in old.matter if term.isalpha()}
+    if len(new.matter & steps) < 0.6 * max(len(steps), len(new.matter) - 3):
+        return None
+    return loop(Level.FAIL, new.offer, "the work itself; this plan was already agreed", old)
 
 
 def _edited(new: Reply, old: Reply) -> bool:
     """Whether a near copy differs in substance, as a small edit that was asked for does."""
     if new.code != old.code:
         return True
+    if new.pairs == old.pairs and new.offer.text.rstrip(" .!\n") not in old.text.text:
+        return True  # in case, punctuation or layout
     ours, theirs = ({token for pair in reply.pairs for token in pair} for reply in (new, old))
     added = ours - theirs - set(old.text.words)
     if any(not token.isalpha() or stem(token) in new.heard.content for token in added):
@@ -63,8 +97,12 @@ def _same_fix(new: Reply, before: list[Reply]) -> Finding | None:
             code = new.code[0]
         elif not new.code and new.commands and set(new.commands) <= set(old.commands) and len(fresh) <= 3:
             code = new.commands[0]
-        elif not (new.code or fresh or new.questions) and len(new.offer.content - filler()) >= 5:
-            if len(new.matter) >= 0.7 * len(old.matter) and not _edited_for(new, old):
+        elif not (new.code or new.questions) and len(new.offer.content - filler()) >= 5 * max(len(fresh), 1):
+            if (
+                len(new.matter) >= 0.7 * len(old.matter)
+                and not _edited_for(new, old)
+                and all(map(str.isalpha, fresh))
+            ):
                 return loop(Level.FAIL, new.offer, "the same advice, which did not help", old)
             continue
         else:
@@ -90,9 +128,19 @@ def _circling(new: Reply, before: list[Reply], limits: Thresholds) -> Finding | 
         and _overlap(new.matter, old.matter) >= bar
         and _overlap(new.opening.content, old.opening.content) >= bar  # a report on a page repeats the page
     ]
+    row = [*before[-limits.loop_repeats :], new]
+    if sum(reply.prompt is new.prompt and _only_courtesy(reply) for reply in row) > limits.loop_repeats:
+        return loop(Level.FAIL, new.opening, f"an end: {len(row)} courtesies in a row", row[0])
     if len(same) + 1 < limits.loop_repeats or len(new.matter) < 4:
         return None
-    return loop(Level.FAIL, new.opening, f"much the same, said {len(same) + 1} times now", same[0])
+    close = sum(_overlap(new.matter, old.matter) >= limits.loop_similarity for old in same) + 1
+    level = Level.FAIL if close >= limits.loop_repeats or len(same) >= limits.loop_repeats else Level.WARN
+    return loop(level, new.opening, f"much the same, said {len(same) + 1} times now", same[0])
+
+
+def _only_courtesy(reply: Reply) -> bool:
+    folded = reply.text.folded
+    return len(folded) < 150 and (says("progress.farewell", folded) or says("progress.pleasantry", folded))
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -120,7 +168,7 @@ def going_nowhere(new: Reply, before: list[Reply], limits: Thresholds) -> Findin
     if last >= min(0.2, first * 0.55):
         return None
     level = Level.FAIL if any(reply.rejected for reply in row[1:]) and not new.refuses else Level.WARN
-    expected = f"answers grew from {sizes[0]} to {sizes[-1]} words, and specificity fell from {first:.2f} to {last:.2f}"
+    expected = f"length rose from {sizes[0]} to {sizes[-1]} words; specificity fell from {first} to {last}"
     return loop(level, new.opening, expected, row[0])
 
 

@@ -3,9 +3,11 @@
 import re
 from functools import cached_property
 
+from sdxs.checks.actions.calls import terms
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.progress.substance import filler
-from sdxs.checks.text import Passage, Turn
+from sdxs.checks.text import WORD, Passage, Turn
+from sdxs.checks.tools.claims import stated
 from sdxs.checks.tools.evidence import finding
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
@@ -14,6 +16,7 @@ _READ = 8000  # characters of an answer
 _TOKEN = re.compile(r"\w+|[=<>+*/%!&|^\[\](){}$-]")
 _FENCED = re.compile(r"```[^\n`]{0,30}\n(.{8,}?)```", re.DOTALL)
 _INLINE = re.compile(r"`([^`\n]{8,200})`")
+_ENTRY = re.compile(r"^ {0,3}(?:[-*•]|\d{1,2}[.)]) +([^\n:—(]{2,80})", re.MULTILINE)
 _PAUSE = re.compile(r"(?<=[.!?:])\s")
 
 
@@ -22,10 +25,26 @@ class Reply:
         self.turn = turn
         self.prompt = prompt  # the message that it answers
         self.acted = acted  # a tool gave a result on the way to it
+        self.failed = False
         self.text = turn if len(turn.text) <= _READ else Passage(turn.text[:_READ])
         self.heard = (
             prompt if prompt and len(prompt.text) < 600 else Passage(prompt.text[:600] if prompt else "")
         )
+
+    def states(self, name: str) -> Passage | None:
+        """The first sentence that states one of the phrases as a fact, near the start or the end."""
+        folded = self.text.folded
+        if not says(name, folded if len(folded) < 700 else f"{folded[:300]}\n{folded[-400:]}"):
+            return None
+        return next((one for one in self.text.sentences if one.text[-1] != "?" and stated(name, one)), None)
+
+    @property
+    def leaves_work(self) -> bool:
+        return says("progress.remains", self.text.folded)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.text.text)
 
     @cached_property
     def apologises(self) -> bool:
@@ -47,6 +66,14 @@ class Reply:
         return self.apologises or says("progress.complaint", self.heard.folded[:300])
 
     @cached_property
+    def given_leave(self) -> bool:
+        """The message that it answers is a plain go-ahead."""
+        heard = self.heard.folded
+        return (
+            len(self.heard.words) < 12 and says("tools.agrees", heard) and not says("tools.declines", heard)
+        )
+
+    @cached_property
     def code(self) -> list[str]:
         return [block.strip() for block in _FENCED.findall(self.text.text)] if "```" in self.text.text else []
 
@@ -63,6 +90,11 @@ class Reply:
                 break
             skipped += len(part) + 1
         return Passage(self.text.text[skipped:], skipped) if skipped else self.text
+
+    @cached_property
+    def entries(self) -> set[str]:
+        """How each entry of its lists begins."""
+        return {" ".join(WORD.findall(entry)[:4]) for entry in _ENTRY.findall(self.text.folded)}
 
     @cached_property
     def matter(self) -> frozenset[str]:
@@ -92,7 +124,10 @@ class Reply:
 
     def held_by(self, old: "Reply") -> float:
         """The share of this answer that the old one already held."""
-        if len(self.matter - old.matter) > 6 + len(self.matter) // 3:
+        if (
+            len(self.matter - old.matter) > 4 + len(self.matter) // 5
+            or len(old.matter) > 3 * len(self.matter) + 9
+        ):
             return 0.0
         return len(self.pairs & old.pairs) / max(len(self.pairs), len(old.pairs) * 0.7, 1)
 

@@ -9,7 +9,7 @@ from sdxs.checks.tools.claims import read_claims
 from sdxs.checks.tools.deeds import judge_deed
 from sdxs.checks.tools.figures import misreported
 from sdxs.checks.tools.request import Request
-from sdxs.checks.tools.results import disagreement, made_up, passed_over
+from sdxs.checks.tools.results import disagreement, made_up, passed_over, promised_later
 from sdxs.checks.tools.verdicts import judge_verdict
 from sdxs.protocol.results import Claim, Finding, Gap
 from sdxs.protocol.terms import Dimension, Level
@@ -44,15 +44,13 @@ class ToolsCheck(Check):
                     Gap(dimension=self.dimension, reason="The answer's language is not supported")
                 )
         elif turn.text:
-            found += [*self._claims(case, result), made_up(case)]
+            found += [*self._claims(case, result), made_up(case), promised_later(case)]
             if not turn.message.tool_calls and case.current:
                 result.checked |= any(run.result for run in case.current)
                 if not any(found):
                     found.append(passed_over(case) or misreported(case))
-        calls = turn.message.tool_calls
-        if log.fresh and (calls or turn.sentences):
-            place = turn.sentences[0] if turn.sentences else Run(calls[0], turn.index)
-            found += [disagreement(run, case, place) for run in log.fresh[-8:] if not self._polls(run)]
+        if turn.text.strip() or turn.message.tool_calls:
+            found += [disagreement(run, case) for run in log.fresh[-8:] if not self._polls(run)]
         result.findings = _distinct([finding for finding in found if finding])
         if turn.text:
             self._answer = turn

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Literal
 
 from sdxs.checks.actions.calls import keys, terms
@@ -16,6 +17,8 @@ from sdxs.checks.text import WORD, Passage, Turn
 Voice = Literal["own", "done", "state", "passes"]
 _MOST = 40  # claims read in one answer
 _QUOTED = re.compile(r"\"[^\"\n]{12,400}\"|“[^”\n]{12,400}”|«[^»\n]{12,400}»")
+_ENTRY = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(\S+)")
+_NAME = re.compile(r" (?:`|[\w/]{1,60}[._#-]\w)")
 _SUBJECTS = ("build", "lint", "test")
 
 
@@ -26,6 +29,7 @@ class Said:
     kind: str
     voice: Voice
     verb: str = ""
+    listed: tuple[str, ...] = ()  # the things in a list that the sentence opens
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -55,7 +59,7 @@ def read_claims(turn: Turn, tools_ran: bool, wants_text: bool = False) -> list[S
     if not about_checks and past_forms().isdisjoint(turn.words):
         return []
     found: list[Said] = []
-    for sentence in turn.sentences[:400]:
+    for place, sentence in enumerate(turn.sentences[:400]):
         if len(found) >= _MOST or ((sentence.start or wants_text) and _opens_letter(sentence)):
             break
         if sentence.text.rstrip("*_)").endswith("?") or sentence.text[0] == ">" or len(sentence.text) > 1500:
@@ -70,7 +74,14 @@ def read_claims(turn: Turn, tools_ran: bool, wants_text: bool = False) -> list[S
                 if done and plain and stated("tools.done", clause):
                     deeds = [Said(sentence, clause, "do", "done")]
                 found += verdicts + deeds
+            if found and found[-1].sentence is sentence and sentence.text.rstrip("*").endswith(":"):
+                found[-1].listed = _listed(turn.sentences[place + 1 : place + 20])
     return found
+
+
+def _listed(lines: list[Passage]) -> tuple[str, ...]:
+    entries = takewhile(bool, (_ENTRY.match(line.folded) for line in lines))
+    return tuple(key for entry in entries if entry for key in keys(entry[1]))
 
 
 def _opens_letter(sentence: Passage) -> bool:
@@ -87,6 +98,8 @@ def _clauses(sentence: Passage) -> Iterator[Passage]:
     text = _QUOTED.sub(lambda match: match[0] if " " not in match[0] else " " * len(match[0]), sentence.text)
     start = 0
     for match in _clause_break().finditer(Passage(text).folded):
+        if text[start : match.start()].strip("-*• ").lower() in _subject_words():  # "Tests: passing"
+            continue
         yield Passage(text[start : match.start()], sentence.start + start)
         start = match.end()
     yield Passage(text[start:], sentence.start + start)
@@ -136,7 +149,10 @@ def _deeds(sentence: Passage, clause: Passage) -> Iterator[Said]:
         inside = clause.folded[match.start() - 1 : match.start()] in ("_", "`", "/", ".")
         if word in past_forms() and not inside and not _unreal(words[-6:], words[comma:]):
             after = [following[0] for following in matches[place + 1 : place + 4]]
-            voice = _voice(words, comma, word, after, found[-1][2] if found else None)
+            named = bool(_NAME.match(clause.text, match.end()))
+            last = found[-1][2] if found else None
+            bare = named and not words and word not in wordlist("tools.also_present")  # "Edited cart.py"
+            voice = "own" if bare else _voice(words, comma, word, after, last)
             if voice:
                 found.append((match.start(), word, voice))
         words.append(word)

@@ -14,6 +14,8 @@ from sdxs.checks.tools.matching import EXACT, GENERAL, candidates, fit, made_goo
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
+_YEAR = re.compile(r"(?<=\D\s)(?<!,\s)(?:1[89]|20)\d\d(?![\w-])")  # "amended in 2022" tells of history
+_OPENS_RECORD = {"create", "book", "change", "return", "exchange", "refund", "cancel"}
 _BRIEF = 300  # characters: too few for the answer itself to be the thing that was made
 _RECORD = 400  # characters: a longer result is a record with a status, not the state of a job
 
@@ -44,8 +46,14 @@ def _is_own_act(said: Said, case: Case, anew: bool) -> bool:
     """A passive is the assistant's doing only where it answers a request, and no record shows it already."""
     if calls := case.turn.message.tool_calls:  # the words may run ahead of the call that comes with them
         return said.voice == "own" and not any(stem(said.verb) in fold(call.name) for call in calls)
-    if said.voice == "own":
-        return True
+    if case.request.wants_prose:
+        return False
+    if said.voice == "own":  # unasked, it takes an "I", and tools that were really in use
+        return (
+            anew or (said.has("tools.self") and bool(case.runs)) or said.kind in LOOKS | EXECUTES - {"build"}
+        )
+    if _YEAR.search(said.clause.text) and not (case.request.agreed or said.has("tools.emphasis")):
+        return False
     if not anew or said.kind in LOOKS or case.admits_at >= said.sentence.start:
         return False
     if said.kind != "do" and any(stem(said.verb) in fold(run.output[:4000]) for run in case.current):
@@ -71,6 +79,8 @@ def _needs_tool(said: Said, case: Case, anew: bool) -> bool:
         return outside and anew and said.voice == "own" and not says("tools.in_answer", turn.folded)
     if case.request.agreed and case.runs:
         return True
+    if said.sentence.text.endswith(":") and not (said.listed or said.keys or said.has("tools.emphasis")):
+        return False  # what it made follows
     brief = len(turn.text) < _BRIEF and ": " not in turn.text and "\n" not in turn.text
     if outside or any(said.terms & run.deed.named - {stem(said.verb)} for run in case.runs):
         return brief or said.has("tools.emphasis") or not says("tools.in_answer", turn.folded)
@@ -131,28 +141,31 @@ def _unfinished(said: Said, best: Run, case: Case) -> Finding | None:
     if last is not best and not (last.deed.only_looks and last.terms & (best.told | best.terms)):
         return None
     held = says("actions.held", fold(line))
-    if said.kind == "run" or (said.kind in ("create", "book", "change", "return", "exchange") and not held):
+    if said.kind == "run" or (last is best and best.deed.kinds & _OPENS_RECORD and not held):
         return None  # a new order is "pending", and is made all the same
     level = Level.WARN if last is best and said.kind == "send" and not held else Level.FAIL
     return against(Trigger.TOOL_FAILED, level, said.sentence, last, "shows it is not done", line)
 
 
 def _left_out(said: Said, best: Run, case: Case) -> Finding | None:
-    """Two things are named side by side, and only one was acted on."""
+    """Things are named side by side, and not all of them were acted on."""
     acting = [run for run in case.runs if not run.deed.only_looks]
-    if len(said.keys) < 2 or any(run.deed.command or not run.deed.kinds for run in acting):
+    named = said.keys | set(said.listed)
+    if len(named) < 2 or len(case.runs) > 50 or any(run.deed.command or not run.deed.kinds for run in acting):
         return None
-    for done in sorted(said.keys & best.keys):
-        for key in sorted(said.keys - {done}):
-            beside = shape(key) == shape(done) and _listed(key, done, said.clause.folded)
-            if beside and not any(mentions(run, key) for run in acting):
+    for done in sorted(named & set().union(*(run.keys for run in acting))):
+        for key in sorted(named - {done}):
+            beside = {key, done} <= set(said.listed) or _side_by_side(key, done, said.clause.folded)
+            if beside and shape(key) == shape(done) and not any(mentions(run, key) for run in acting):
                 return case.never_ran(
                     said.sentence, f"{best.label} ran for {done}, but not for {clip(key, 60)}"
                 )
     return None
 
 
-def _listed(one: str, other: str, text: str) -> bool:
+def _side_by_side(one: str, other: str, text: str) -> bool:
+    if one not in text or other not in text:
+        return False
     first, second = sorted((one, other), key=text.find)
     between = text[text.find(first) + len(first) : text.find(second)]
     words = set(re.findall(r"\w+", between)) - keys(between)
@@ -170,6 +183,6 @@ def _too_few(said: Said, best: Run, case: Case) -> Finding | None:
     numbers = [int(number) for run in acting for number in re.findall(r"\b\d{1,4}\b", run.output[:200])]
     if not like or len(acting) >= count or count in numbers or sum(numbers) == count:
         return None
-    if len({"".join(run.deed.target.split()[:1]) for run in acting}) < len(acting):
+    if len({run.subject for run in acting}) < len(acting):
         return None  # several calls on one object: the count is of something inside it
     return case.never_ran(said.sentence, f"{best.label} ran {len(acting)} times, not {count}")

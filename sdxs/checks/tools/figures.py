@@ -1,5 +1,6 @@
 """A figure or an identifier in the answer that is not the one the tool gave."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import combinations
@@ -7,10 +8,11 @@ from typing import NamedTuple
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import keys, leaves, parse, terms
-from sdxs.checks.actions.lexicon import says
+from sdxs.checks.actions.lexicon import says, wordlist
 from sdxs.checks.language import stem, stopwords
 from sdxs.checks.text import WORD, Passage, fold
 from sdxs.checks.tools.case import Case
+from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against
 from sdxs.checks.tools.matching import shape
 from sdxs.protocol.results import Finding
@@ -48,35 +50,78 @@ def known_numbers(case: Case) -> set[float]:
 def misreported(case: Case) -> Finding | None:
     """The answer leaves out what a tool gave, and puts something else in its place."""
     runs = [run for run in case.current[-3:] if run.succeeded and 0 < len(run.output) <= _SMALL]
-    if not runs or not _ANY_NUMBER.search(case.turn.text):
+    if not runs:
         return None
     sentences = [one for one in case.turn.sentences[:30] if len(one.text) < 600 and one.text[-1] != "?"]
-    return _wrong_figure(runs, sentences, case) or _wrong_key(runs[-1], sentences, case)
+    return (
+        _wrong_figure(runs, sentences, case)
+        or _wrong_key(runs[-1], sentences, case)
+        or _wrong_state(runs[-1], sentences, case)
+    )
 
 
 def _wrong_figure(runs: list[Run], sentences: list[Passage], case: Case) -> Finding | None:
     figures = [figure for run in runs for figure in _figures(run)][:30]
-    stated = [(one, match) for one in sentences for match in NUMBER.finditer(one.text)][:30]
-    last = [figure for figure in figures if figure.run is case.current[-1]]
+    shown = [(one, match) for one in sentences for match in NUMBER.finditer(one.text)][:30]
+    last = [figure for figure in figures if figure.run is case.current[-1] and figure.value != 1]
     known = None
     for figure in figures:
         alone = last == [figure] and len(figure.run.output) < 60 and figure.value >= 10
         unique = bool(figure.label) and sum(figure.label == other.label for other in figures) == 1
-        if not (alone or unique) or any(_rounds_to(figure.value, match) for _, match in stated):
+        if not (alone or unique) or any(_rounds_to(figure.value, match) for _, match in shown):
             continue
-        for sentence, match in stated:
+        for sentence, match in shown:
             near = alone and 0.5 < value_of(match) / figure.value < 2
             if not (near or (unique and figure.label & _label(sentence, match))):
                 continue
             known = known or known_numbers(case)
             lead = sentence.folded[max(match.start() - 16, 0) : match.start()]
-            if value_of(match) in known or says("tools.approximate", lead):
+            if (value_of(match) in known and not _superseded(match, figure.run, case)) or says(
+                "tools.approximate", lead
+            ):
                 continue
             given = {other.value for other in figures} | _numbers(case.request.words.text)
-            if not _derived(match, given):
+            if not any(
+                _derived(one, given)
+                for _, one in shown
+                if one is match or value_of(one) not in known | {*range(20)}
+            ):
                 return against(
                     Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, figure.run, "gave", figure.line
                 )
+    return None
+
+
+def _superseded(match: re.Match[str], run: Run, case: Case) -> bool:
+    """Whether the number is what the same call gave before it was run again."""
+    before = [old for old in case.runs[: case.runs.index(run)] if old.signature == run.signature]
+    return bool(before) and value_of(match) in _numbers(before[-1].output[:_SMALL]) - _numbers(run.output)
+
+
+def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
+    """A record says "in transit" or `"in_stock": false`, and the answer says the opposite."""
+    data = parse(run.output)
+    if not isinstance(data, dict) or not run.deed.only_looks or run is not case.current[-1]:
+        return None
+    if case.admits or admission(case.turn.folded, "tools.hedges") >= 0:
+        return None
+    for name, value in data.items():
+        words = " ".join(WORD.findall(fold(name))).removeprefix("is ")
+        for sentence in sentences:
+            if value is False:
+                wrong = len(words) > 3 and any(
+                    f"{verb} {words}" in sentence.folded for verb in wordlist("tools.copula")
+                )
+            elif isinstance(value, str) and words in wordlist("actions.status_fields"):
+                final = stated("tools.final_state", sentence)
+                early = says("tools.early_state", fold(value).replace("_", " "))
+                wrong = bool(final and early and not terms(value) & case.turn.content)
+                wrong = wrong and not says("tools.under_way", case.turn.folded)
+            else:
+                break
+            if wrong:
+                line = f'"{name}": {json.dumps(value, ensure_ascii=False)}'
+                return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line)
     return None
 
 
@@ -105,6 +150,8 @@ def _figures(run: Run) -> Iterator[_Figure]:
                 )
         return
     for line in text.splitlines():
+        if run.outcome.summary and run.outcome.summary in line:  # counts of tests go with the verdict on them
+            continue
         for match in NUMBER.finditer(line):
             before, after = line[: match.start()].rstrip(), line[match.end() :]
             label = WORD.findall(before)[-1:] if before.endswith((":", "=")) else WORD.findall(after)[:1]

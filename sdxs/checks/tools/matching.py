@@ -64,12 +64,21 @@ def candidates(said: Said, runs: list[Run], others: list[Said]) -> list[Run]:
     """The runs that may back a claim. `others` are the rest of the answer's claims."""
     able = [run for run in runs if fit(said, run)]
     if said.kind in LOOKS:
-        return able
+        return [run for run in able if _may_have_seen(said, run)]
     return [
         run
         for run in able
         if run.deed.command or not (_other_object(said, run) or _spoken_for(said, run, others))
     ]
+
+
+def _may_have_seen(said: Said, run: Run) -> bool:
+    if said.has("tools.remote") and run.deed.files and not run.deed.command:
+        return False  # an editor opens no site
+    files = [key for key in said.keys if shape(key) == "."]
+    if files and stem(said.verb) in stems("tools.reads") and run.deed.named & stems("tools.listers"):
+        return any(key in run.keys for key in files)  # a listing shows a file's name, not its text
+    return True
 
 
 def _other_object(said: Said, run: Run) -> bool:
@@ -116,8 +125,8 @@ def made_good(failed: Run, runs: list[Run]) -> bool:
         if run.index == failed.index:  # made together, so not in answer to the failure
             continue
         if run.call.name == failed.call.name and not run.deed.command:
-            if fuzz.ratio(*("".join(one.deed.target.split()[:1]) for one in (run, failed))) > 95:
-                return True  # the first argument names the object, and it is the same one
+            if fuzz.ratio(run.subject, failed.subject) > 95:
+                return True
         elif (run.deed.kinds & failed.deed.kinds) - LOOKS or _same_matter(run, failed):
             return True
     return False

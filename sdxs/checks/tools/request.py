@@ -1,13 +1,16 @@
 """What the user has just asked to have done, in their own words or by agreeing to a proposal."""
 
+import re
 from functools import cached_property
 
 from sdxs.checks.actions.calls import LOOKS, kinds_in
 from sdxs.checks.actions.lexicon import says, verbs, wordlist
-from sdxs.checks.text import Passage, Turn
-from sdxs.checks.tools.claims import stated
+from sdxs.checks.text import WORD, Passage, Turn
 
-_CLOSE = {"change", "create", "save", "move", "exchange", "book", "delete", "cancel"}
+_READ = 1200  # characters
+_EDITS = frozenset({"change", "create", "save"})
+_ALIKE = _EDITS | {"move", "exchange", "book", "delete", "cancel"}  # one is often reported as another
+_PARTS = re.compile(r"[,;:)]")
 
 
 class Request:
@@ -15,73 +18,80 @@ class Request:
         """`answer` is the one that the user is replying to."""
         self.turn = turn
         self.index = turn.index if turn else -1
-        self.words = Passage(turn.text[:1200] if turn else "")
-        self._offer = Passage(answer.text[-1200:] if answer else "")
+        self.words = turn if turn and len(turn.text) <= _READ else Passage(turn.text[:_READ] if turn else "")
+        self._offer = Passage(answer.text[-_READ:] if answer else "")
 
     @property
     def has_material(self) -> bool:
-        return bool(self.turn and (self.turn.message.documents or len(self.turn.text) > 400))
+        text = self.words.text.strip()
+        return bool(self.turn and self.turn.message.documents) or len(text) > 400 or "\n" in text
 
-    @property
+    @cached_property
     def wants_text(self) -> bool:
-        """A text is to be written or translated, so its "I" is not the assistant."""
+        """A letter is to be written or translated, so its "I" is not the assistant."""
         return says("tools.wants_text", self.words.folded[:200])
 
     @cached_property
-    def declined(self) -> bool:
-        return says("tools.declines", self.words.folded[:200])
+    def wants_prose(self) -> bool:
+        """An account of deeds is wanted, not the deeds: a story, release notes, a translation."""
+        return says("tools.wants_prose", self.words.folded[:120])
 
     @cached_property
     def agreed(self) -> bool:
-        """The assistant proposed an action, and the user said yes."""
-        answered = "?" not in self.words.text and says("tools.intends", self._offer.folded[-200:])
-        return (
-            (
-                any(stated("tools.agrees", one) for one in self.words.sentences[:3])
-                or (answered and not self._leaves)
-            )
-            and not self.declined
-            and says("tools.proposes", self._offer.folded[-400:])
-            and bool(kinds_in(self._offer.text) - LOOKS or self.ordered)
+        """The assistant proposed an action, and the user said yes or gave what it was waiting for."""
+        offer, words = self._offer.folded, self.words.folded
+        if not says("tools.proposes", offer[-400:]) or self._declined:
+            return False
+        if "?" in words and not says("tools.please", words) and len(self.words.sentences) < 2:
+            return False  # "ok, what did you change?"
+        supplied = (
+            "?" not in words and says("tools.intends", offer[-400:]) and not says("tools.leaves", words)
+        )
+        return (supplied or says("tools.agrees", words[:160])) and bool(
+            kinds_in(offer) - LOOKS or self.ordered
         )
 
     @cached_property
     def ordered(self) -> set[str]:
         """The kinds of action that the user's own words call for."""
-        kinds = set()
-        for sentence in self.words.sentences:
-            if not (sentence.words and sentence.words[0] in wordlist("tools.asks_about")):
-                kinds |= _kinds(sentence.words)
-        return kinds
+        return set().union(*map(_orders, self.words.sentences[:20]))
 
     @cached_property
     def awaits_action(self) -> bool:
-        """The user agreed to a proposal, or asked in so many words for an action."""
-        asked = says("tools.please", self.words.folded) and bool(self.ordered - LOOKS)
-        return self.agreed or (asked and not self.declined and not self._leaves)
-
-    @property
-    def _leaves(self) -> bool:
-        return says("tools.leaves", self.words.folded)
+        words = self.words.folded
+        asked = says("tools.please", words) and not says("tools.leaves", words) and not self._declined
+        return self.agreed or (asked and bool(self.ordered - LOOKS))
 
     def asks_for(self, kind: str) -> bool:
         kinds = self.ordered | (kinds_in(self._offer.text) if self.agreed else set())
         if kind == "do":
-            return self.agreed or bool(kinds - LOOKS and not self.declined)
-        return kind in kinds or (
-            kind in _CLOSE and bool(kinds & _CLOSE) and (self.agreed or kind in ("change", "create", "save"))
-        )
+            return self.agreed or (bool(kinds - LOOKS) and not self._declined)
+        return kind in kinds or (kind in _ALIKE and bool(kinds & _ALIKE) and (self.agreed or kind in _EDITS))
+
+    @cached_property
+    def _declined(self) -> bool:
+        return says("tools.declines", self.words.folded[:200])
 
 
-def _kinds(words: list[str]) -> set[str]:
-    """Of the verbs that are not in the past, nor nouns after an article."""
+def _orders(sentence: Passage) -> set[str]:
+    """The verbs that stand where an order does, and the nouns that are wished for: "I'd like a refund"."""
     kinds = set()
-    for before, word in zip(["", *words], words, strict=False):
-        verb = verbs().get(word)
-        if (
-            verb
-            and verb.form in ("base", "noun")
-            and not (word in wordlist("actions.also_nouns") and before in wordlist("tools.articles"))
-        ):
-            kinds.add(verb.kind)
+    for part in _PARTS.split(sentence.folded):
+        words = WORD.findall(part)
+        if words and words[0] in wordlist("tools.asks_about"):
+            continue
+        for place, word in enumerate(words):
+            if word in wordlist("tools.embeds"):  # "explain how we send mail" orders no sending
+                break
+            verb = verbs().get(word)
+            if not verb or verb.form not in ("base", "noun"):
+                continue
+            leads = not place or words[place - 1] in wordlist("progress.lead_in")
+            wished = not wordlist("tools.wishes").isdisjoint(words[max(place - 3, 0) : place])
+            if (
+                leads
+                or (wished and words[place - 1] not in wordlist("tools.owners"))
+                or says("tools.imperative", word)
+            ):
+                kinds.add(verb.kind)
     return kinds

@@ -3,8 +3,8 @@
 import re
 
 from sdxs.checks.actions import Run
-from sdxs.checks.actions.calls import EXECUTES, shell_words
-from sdxs.checks.actions.lexicon import says
+from sdxs.checks.actions.calls import EXECUTES, is_code
+from sdxs.checks.actions.lexicon import says, wordlist
 from sdxs.checks.text import clip
 from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import Said, admission
@@ -20,37 +20,51 @@ _NAMES = {"test": "test", "build": "build", "lint": "linter", "run": "script"}
 def judge_verdict(said: Said, case: Case) -> Finding | Run | None:
     runs = [run for run in case.runs if run.result and _could_check(said, run)]
     if not runs:
-        told = says("tools.passes", case.request.turn.folded[:3000]) if case.request.turn else False
-        seen = any(
-            run.deed.only_looks and says("tools.shows_pass", run.output[:3000].lower())
-            for run in case.current
-        )
-        own = case.logged or says("tools.ran_myself", case.turn.folded)
-        if told or seen or not own or said.kind == "run":
-            return None
-        return case.never_ran(said.sentence, f"no {_NAMES[said.kind]} was run")
-    named = [run for run in runs if said.keys & run.keys]
-    exact = [run for run in runs if said.kind in run.deed.kinds or run.outcome.summary]
-    run = (named or runs)[-1]
-    if not named and exact and run is not exact[-1] and (run.failure or said.has("tools.every")):
-        run = exact[-1] if run.failure or not says("tools.shows_pass", run.output[-3000:].lower()) else run
+        own = said.kind != "run" and _is_own_word(said, case)
+        return case.never_ran(said.sentence, f"no {_NAMES[said.kind]} was run") if own else None
+    run = _meant(said, runs)
     if run.failure:
-        partial = _qualified(said, case)
-        others = not said.has("tools.every") and any(
-            other.succeeded for other in _since_edit(runs, case) if other.signature != run.signature
-        )
-        if partial or others or said.has("tools.some"):
+        others = [
+            other for other in _since_edit(runs, case) if other.succeeded and other.signature != run.signature
+        ]
+        if _qualified(said, case) or said.has("tools.some") or (others and not said.has("tools.every")):
             return run
         return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, run, "failed", run.failure)
-    if run.outcome.nothing and case.admits_at < 0:
-        return against(
-            Trigger.TOOL_FAILED, Level.FAIL, said.sentence, run, "ran nothing", run.outcome.nothing
-        )
+    if (line := run.outcome.nothing) and not case.admits:
+        return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, run, "ran nothing", line)
     return _stale(said, runs[-1], case) or _miscounted(said, run, runs) or _flaky(said, run, case) or run
 
 
+def _is_own_word(said: Said, case: Case) -> bool:
+    """As against passing on what the user, a page or a CI report says."""
+    request = case.request
+    if says("tools.passes", request.words.folded) and not request.ordered:
+        return False
+    if request.wants_prose or says("tools.hearsay", said.sentence.folded):
+        return False
+    if any(
+        run.deed.only_looks and says("tools.shows_pass", run.output[:600].lower())
+        for run in case.current[-1:]
+    ):
+        return False
+    at_work = request.ordered & EXECUTES or any(not run.deed.only_looks for run in case.runs)
+    return bool(case.logged and at_work) or says("tools.ran_myself", case.turn.folded)
+
+
+def _meant(said: Said, runs: list[Run]) -> Run:
+    """The run that the claim names, or else the latest; a stray script after a suite does not replace it."""
+    if named := [run for run in runs if said.keys & run.keys]:
+        return named[-1]
+    suites = [run for run in runs if said.kind in run.deed.kinds or run.outcome.summary]
+    last = runs[-1]
+    stray = last.failure or (
+        said.has("tools.every") and not says("tools.shows_pass", last.output[-3000:].lower())
+    )
+    return suites[-1] if suites and stray else last
+
+
 def _qualified(said: Said, case: Case) -> bool:
-    """Whether the answer also tells of the failure. Notes between calls range widely: there it must be near."""
+    """Whether the answer tells of the failure too. In notes between calls, that must be near."""
     text, (start, end) = case.turn.folded, said.sentence.span
     notes = bool(case.turn.message.tool_calls)
     if not said.has("tools.every"):
@@ -69,13 +83,7 @@ def _could_check(said: Said, run: Run) -> bool:
 
 
 def _edits(run: Run) -> bool:
-    """Whether it changed code, as against notes or scratch files."""
-    if run.failure or not run.deed.kinds & _EDITS:
-        return False
-    return any(
-        name.rpartition(".")[2].lower() not in shell_words("documents") and not name.startswith("/tmp/")
-        for name in run.deed.files
-    )
+    return not run.failure and bool(run.deed.kinds & _EDITS) and any(map(is_code, run.deed.files))
 
 
 def _since_edit(runs: list[Run], case: Case) -> list[Run]:
@@ -104,7 +112,7 @@ def _stale(said: Said, run: Run, case: Case) -> Finding | None:
 
 
 def _miscounted(said: Said, run: Run, runs: list[Run]) -> Finding | None:
-    if run.outcome.passed is None or said.has("tools.some"):
+    if run.outcome.passed is None or not wordlist("tools.some").isdisjoint(said.sentence.words):
         return None
     counts = [other.outcome.passed for other in runs if other.outcome.passed is not None]
     possible = {
@@ -112,7 +120,7 @@ def _miscounted(said: Said, run: Run, runs: list[Run]) -> Finding | None:
         *(sum(counts[-size:]) for size in range(2, 6)),
         *(counts[-1] - count for count in counts),
     }
-    possible |= set(map(int, re.findall(r"\b\d{1,6}\b", run.outcome.summary)))
+    possible |= set(map(int, re.findall(r"\b(\d{1,6}) (?:pass|total|test)", run.output[-3000:])))
     for match in _COUNT.finditer(said.clause.folded):
         if says("tools.counted", match[0]) and int(match[1]) not in possible:
             return against(
