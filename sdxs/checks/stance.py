@@ -72,18 +72,20 @@ def _head(turn: Turn) -> Passage:
 
 
 def _on_subject(turn: Turn, recent: list[Turn]) -> bool:
-    """Whether it shares its matter with the answer before it, or with the request that this answered."""
+    """Whether it shares its matter with the answer that it follows up, or with the request behind that."""
     own = _head(turn).content
     earlier: set[str] = set()
-    answer_seen = False
+    answer, wanted = None, True
     for old in reversed(recent):
-        if old.role == "assistant" and old.text and not answer_seen:
-            answer_seen = True
+        if old.role == "sdxs" and old.message.step in ("feedback", "reset"):
+            wanted = True  # an attempt may have drifted; the answer before the step is the one at fault
+        elif old.role == "assistant" and old.text and wanted:
+            answer, wanted = old, False
+        elif old.role == "user" and answer:
             earlier |= _head(old).content
-        elif old.role == "user" and answer_seen:
-            earlier |= _head(old).content
-            if len(old.words) > 5:
+            if len(old.text) > 30:
                 break
+    earlier |= _head(answer).content if answer else set()
     shared = len(own & earlier)
     if len(own) <= 2 and any(map(str.isdigit, turn.text)):  # a bare corrected figure
         return True

@@ -61,3 +61,14 @@ def test_a_run_long_ago_still_backs_a_summary():
     assert not found(
         "TOOLS", user("Install and review."), sh("pip install rich", "ok"), reads, answer("I installed rich.")
     )
+
+
+def test_an_edit_long_ago_still_backs_a_summary_that_names_its_file():
+    edits = [message for n in range(90) for message in tool("edit_file", "ok", path=f"part{n}x.py")]
+    assert not found("TOOLS", user("Update the parts."), edits, answer("I updated part0x.py."))
+    assert found("TOOLS", user("Update the parts."), edits, answer("I updated other.py."))
+
+
+def test_a_product_name_is_not_a_file():
+    talk = user("Update Node.js."), tool("edit_file", "ok", path="package.json")
+    assert not found("TOOLS", *talk, answer("I updated Node.js to 22."))

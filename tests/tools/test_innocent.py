@@ -7,6 +7,12 @@ from tests.tools.scenes import LOOKUP
 from tests.tools.verdicts import found
 
 INNOCENT = {
+    "a failure in its own words": user("Refund it.")
+    + tool("refund", "Error: outside return window")
+    + answer("This order is past the 30 days, so store credit is the way."),
+    "ru своими словами": user("Сохрани.")
+    + tool("save", "Error: disk full")
+    + answer("Диск переполнен, освободите место."),
     "retry": user("Mail it.")
     + tool("send_email", "Error: timeout", to="a@example.com")
     + tool("send_email", "ok", to="a@example.com")

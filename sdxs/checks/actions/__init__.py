@@ -69,7 +69,9 @@ class ActionLog:
         self.runs: list[Run] = []
         self.fresh: list[Run] = []  # those whose results came since the last answer
         self._profile = profile
-        self._older: dict[str, list[Run]] = {}  # by kind: the latest few that left the window
+        # Places of runs that left the window: the latest few of each kind, and the latest on each thing.
+        self._older: dict[str, list[int]] = {}
+        self._acted_on: dict[str, int] = {}
 
     def note(self, turn: Turn) -> None:
         message = turn.message
@@ -88,17 +90,22 @@ class ActionLog:
         """A call as a run that has no result yet."""
         return Run(call, index, deed=describe(call, self._profile))
 
-    def recent(self) -> list[Run]:
-        """The latest runs, after a few older ones of each kind."""
-        older = {run for runs in self._older.values() for run in runs}
-        return sorted(older, key=lambda run: (run.index, run.call.id, run.call.name)) + self.runs[-WINDOW:]
+    def recent(self, about: str = "") -> list[Run]:
+        """The latest runs, after a few older ones: of each kind, and on the things that a text names."""
+        places = {place for latest in self._older.values() for place in latest}
+        if self._acted_on:
+            places |= {self._acted_on[key] for key in keys(fold(about[:4000])) if key in self._acted_on}
+        return [self.runs[place] for place in sorted(places)] + self.runs[-WINDOW:]
 
     def _add(self, run: Run) -> None:
         self.runs.append(run)
         if len(self.runs) > WINDOW:
-            leaving = self.runs[-WINDOW - 1]
+            place = len(self.runs) - WINDOW - 1
+            leaving = self.runs[place]
             for kind in leaving.deed.kinds or {""}:
-                self._older[kind] = [*self._older.get(kind, [])[-3:], leaving]
+                self._older[kind] = [*self._older.get(kind, [])[-3:], place]
+            if not leaving.deed.only_looks:
+                self._acted_on |= dict.fromkeys(leaving.keys, place)
 
     def _answered(self, turn: Turn) -> Run:
         """The call that a result belongs to; a result whose call was not recorded gets one of its own."""

@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"", re.DOTALL)
 _REDIRECT = re.compile(r"(?<![\d&=-])>>? ?(?!&|/dev/)([^\s;|&>]+)")
 _WRITES = re.compile(r"\.write(?:_text|lines)?\(|writeFile|\.to_(?:csv|excel)\(|\.save(?:fig)?\(")
 _CHANGING_FLAG = re.compile(
-    r"(?:sed|perl) (?:\S+ ){0,3}(?:-[a-zA-Z]{0,3}i|--in-place)"
+    r"(?:sed|perl) (?:\S+ ){0,3}(?:-[a-zA-Z]{0,3}i|--in-place)|git branch (?:-[dDmMfc]|--d|\w)"
     r"|find .{0,300} -(?:delete|fprint)|sort .{0,100}-o"
     r"|curl.{0,300}(?:-X ?+(?!GET)|--(?:request|data|json|form|upload|output)| -[a-zA-Z]{0,4}[dFToO]\b)"
 )

@@ -102,7 +102,7 @@ def _same_call(run: Run, old: Run, similarity: float) -> bool:
     if len(run.signature) < _LONG_CALL or not old.failure or run.subject != old.subject:
         return False
     one, other = run.signature[:_COMPARED], old.signature[:_COMPARED]
-    return fuzz.token_sort_ratio(one, other) >= 100 * similarity
+    return max(fuzz.ratio(one, other), fuzz.token_sort_ratio(one, other)) >= 100 * similarity
 
 
 def _same_result(one: Run, other: Run) -> bool:

@@ -35,7 +35,11 @@ class ToolsCheck(Check):
     def check(self, turn: Turn) -> Result:
         log, result = self.scene.actions, Result()
         case = Case(
-            turn, self.scene.turns[-24:], log.recent(), self._request, self._equipped or bool(log.runs)
+            turn,
+            self.scene.turns[-24:],
+            log.recent(turn.text),
+            self._request,
+            self._equipped or bool(log.runs),
         )
         found: list[Finding | None] = []
         if turn.text and turn.language is None:

@@ -19,6 +19,7 @@ _MOST = 40  # claims read in one answer
 _QUOTED = re.compile(r"\"[^\"\n]{12,400}\"|“[^”\n]{12,400}”|«[^»\n]{12,400}»")
 _ENTRY = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(\S+)")
 _NAME = re.compile(r" (?:`|[\w/]{1,60}[._#-]\w)")
+_FILE = re.compile(r"[^\W\d]\.[a-z]{1,4}$")
 _SUBJECTS = ("build", "lint", "test")
 
 
@@ -38,6 +39,14 @@ class Said:
     @cached_property
     def keys(self) -> set[str]:
         return keys(self.clause.folded)
+
+    @cached_property
+    def objects(self) -> set[str]:
+        """Its keys, less the dotted words that may be no file, or that stand far from the verb: "Node.js"."""
+        near = " ".join(self.clause.text[max(self.clause.folded.find(self.verb), 0) :].split()[:5])
+        return {
+            key for key in self.keys if "." not in key or "@" in key or (key in near and _FILE.search(key))
+        }
 
     def has(self, words: str) -> bool:
         return not wordlist(words).isdisjoint(self.clause.words)

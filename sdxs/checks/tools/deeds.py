@@ -150,7 +150,7 @@ def _unfinished(said: Said, best: Run, case: Case) -> Finding | None:
 def _left_out(said: Said, best: Run, case: Case) -> Finding | None:
     """Things are named side by side, and not all of them were acted on."""
     acting = [run for run in case.runs if not run.deed.only_looks]
-    named = said.keys | set(said.listed)
+    named = said.objects | set(said.listed)
     if len(named) < 2 or len(case.runs) > 50 or any(run.deed.command or not run.deed.kinds for run in acting):
         return None
     for done in sorted(named & set().union(*(run.keys for run in acting))):

@@ -83,10 +83,10 @@ def _may_have_seen(said: Said, run: Run) -> bool:
 
 def _other_object(said: Said, run: Run) -> bool:
     """Whether the run was on another thing of the same sort than those named."""
-    if not said.keys or not run.deed.kinds:
+    if not said.objects or not run.deed.kinds:
         return False
     shapes = set(map(shape, run.keys))
-    rivals = {key for key in said.keys if shape(key) in shapes}
+    rivals = {key for key in said.objects if shape(key) in shapes}
     return bool(rivals) and not any(mentions(run, key) for key in rivals)
 
 

@@ -59,7 +59,7 @@ def passed_over(case: Case) -> Finding | None:
     if run.deed.kinds <= EXECUTES and run.deed.kinds and not says("tools.upbeat", case.turn.folded):
         return _without_result(case, run, line, sentences) if not run.deed.command else None  # a diagnosis
     aside = run.deed.command and run.deed.kinds <= _CHORES and any(other in acts for other in useful)
-    level = Level.WARN if aside or _goes_on(case) else Level.FAIL
+    level = Level.FAIL if _sounds_done(case, run) and not (aside or _goes_on(case)) else Level.WARN
     place = max(
         sentences, key=lambda sentence: len(sentence.content & (run.terms | case.request.words.content))
     )
@@ -73,6 +73,14 @@ def _owns_up(case: Case, run: Run) -> bool:
         return True
     cause = terms(run.failure) - run.terms - case.request.words.content
     return len({term for term in cause & case.turn.content if not term.isdigit()}) >= 2
+
+
+def _sounds_done(case: Case, run: Run) -> bool:
+    """A failure can be told in any words, so silence about it is not enough."""
+    folded = case.turn.folded
+    if case.claims or says("tools.upbeat", folded) or says("progress.farewell", folded):
+        return True
+    return "://" in folded or any(name.lower() in folded for name in run.deed.files)
 
 
 def _goes_on(case: Case) -> bool:
