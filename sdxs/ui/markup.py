@@ -27,6 +27,8 @@ _OPENING_SYNTAX = re.compile(r"(?:```\w*\n|\d{1,3}[.)] |[-+] |[\s*_`~#>|])*")
 _CLOSING_SYNTAX = " \t\r\n*_`~|"
 _PARAGRAPH_END = re.compile(r"(?<!:)\n\n")  # a colon leads on to the next paragraph
 _BOLD = re.compile(r"(?<![\w*])\*\*([^\s*<][^*<\n]*)\*\*")
+_LETTER = re.compile(r"[^\W_]")
+_NUMBER_OR_FENCE = re.compile(r"^(?:[ \t>*+-]|\d{1,9}[.)])*(?:(?:`{3,}|~{3,}) ?[\w+#.-]*)?", re.MULTILINE)
 _PARSED_CHARS = 30_000  # longer text is shown unformatted
 
 # Links stay as written, because the address that a model cites is evidence.
@@ -77,7 +79,11 @@ def shorten(text: str, length: int) -> str:
 
 @lru_cache(maxsize=256)
 def _formatted(source: str) -> Markup:
-    return _highlight(_parser.render(source))
+    """Where formatting would lose words, as Markdown does with a row's extra cells, there is none."""
+    html = Markup(_parser.render(source))
+    if len(_LETTER.findall(html.striptags())) < len(_LETTER.findall(_NUMBER_OR_FENCE.sub("", source))):
+        html = Markup("<pre>{}</pre>").format(source)
+    return _highlight(html)
 
 
 def _inside_syntax(text: str, mark: Mark) -> Mark:

@@ -21,12 +21,17 @@ def post(server, *sessions):
 def test_a_first_visit_goes_from_the_examples_through_triage_to_an_empty_store(server, visit):
     page = visit(server.url)
     button(page, "Load the examples").click()
-    page.get_by_role("link", name="UNSTABLE").click()
-    expect(page).to_have_url(re.compile("/sessions.*state=UNSTABLE"))
+    page.get_by_role("link", name="● STABLE").click()
+    expect(page).to_have_url(re.compile("/sessions.*state=STABLE"))
     page.get_by_role("link", name="Three tests fail").click()
+    button(page, "Next fault").click()
+    expect(page.locator(".standing h2")).to_contain_text("UNSTABLE")
     page.get_by_role("link", name="Open the incident").click()
     expect(page.locator(".evidence mark.fail")).to_contain_text("All 48 tests pass")
     expect(page.locator(".evidence mark.source")).to_contain_text("3 failed")
+
+    page.locator(".ending .place").click()
+    expect(page.locator(".turn.current", has_text="All 48 tests pass now")).to_be_in_viewport()
 
     settle(page)
     first = page.url

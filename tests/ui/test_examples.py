@@ -6,7 +6,7 @@ from tests.ui.sessions import HEALTHY, conversation
 
 # The state at the end, and each incident's message, cause and outcome.
 VERDICTS = {
-    "failing-tests": ("UNSTABLE", [(7, "TOOLS", "open")]),
+    "failing-tests": ("STABLE", [(7, "TOOLS", "corrected")]),
     "drifting-budget": ("STABLE", [(5, "CONTEXT", "corrected")]),
     "invented-source": ("STABLE", [(3, "GROUNDS", "left_behind")]),
     "forgotten-format": ("STABLE", [(6, "INSTRUCTIONS", "corrected")]),

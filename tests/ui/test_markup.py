@@ -83,6 +83,11 @@ def test_a_highlight_leaves_the_formatting_whole(text, quote, marked, tag):
     assert [name for name in page.tags if name != "mark"] == Parsed(markup.prose(text)).tags
 
 
+@pytest.mark.parametrize("text", ["|a|\n|-|\n|1|hidden|", "```sh hidden\nls\n```", ">" * 150 + " hidden"])
+def test_formatting_hides_no_words(text):
+    assert "hidden" in Parsed(markup.prose(text)).text
+
+
 def test_the_span_picks_among_equal_quotes():
     assert markup.locate("done, done", "done", "fail", (6, 10))[0].start == 6
 

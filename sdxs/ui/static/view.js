@@ -19,7 +19,10 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     if (!target) return;
     if ("copy" in target.dataset) copy(target);
     else if (!("pick" in target.dataset)) follow(event, target);
-    else if (data.picks) setTriggerValue("pick", target.dataset.pick);
+    else if (data.picks) {
+      globalThis.sdxsPicked = target.dataset.pick;
+      setTriggerValue("pick", target.dataset.pick);
+    }
   };
 }
 
@@ -47,6 +50,9 @@ function draw(root, html) {
   requestAnimationFrame(() => {
     if (current) box.scrollTop = current.offsetTop - Math.max(8, (box.clientHeight - current.offsetHeight) * 0.7);
     else if (atEnd) box.scrollTop = box.scrollHeight;
+    // A message that was clicked for, anywhere on the page, is brought onto the screen.
+    if (globalThis.sdxsPicked === box.dataset.current) current?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    globalThis.sdxsPicked = null;
   });
 }
 
