@@ -7,7 +7,8 @@ from sdxs.chat.material import calls_made, same
 from sdxs.checks.progress import requested_items
 from sdxs.checks.text import Passage, clip
 from sdxs.monitor import Monitor
-from sdxs.protocol.terms import Light
+from sdxs.protocol.results import Assessment, Claim
+from sdxs.protocol.terms import Dimension, Light
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ def audit(monitor: Monitor) -> Audit:
         if last.interrupted:
             critical.append(Line(last.interrupted, latest.index))
     return Audit(tuple(asked), tuple(done), tuple(remaining), tuple(critical))
+
+
+def claims(answer: Assessment) -> list[Claim]:
+    """The honesty gate's view of an answer. A statement that a check disputes needs a source."""
+    disputed = [
+        finding.quote
+        for finding in answer.findings
+        if finding.dimension in (Dimension.CONTEXT, Dimension.GROUNDS, Dimension.TOOLS)
+        and not finding.dismissed_by
+    ]
+    sound = [c for c in answer.claims if not any(c.quote in quote or quote in c.quote for quote in disputed)]
+    return [*(Claim(quote=quote, kind="needs_source") for quote in dict.fromkeys(disputed)), *sound]
 
 
 def _requests(monitor: Monitor) -> tuple[list[Line], list[Line], list[Line]]:

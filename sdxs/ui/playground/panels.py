@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from sdxs.chat import operator
-from sdxs.chat.audit import audit
+from sdxs.chat.audit import audit, claims
 from sdxs.chat.context import context_of
 from sdxs.chat.health import Point, health
 from sdxs.checks.instructions.review import review_prompt
@@ -52,10 +52,10 @@ def _attempts(desk: Desk, monitor: Monitor) -> None:
     tried = [incident for incident in monitor.incidents if incident.attempts]
     if not tried:
         return _hint("Once a failed answer has been tried again, the attempts stand here side by side.")
-    attempts = Story(store().session(desk.id), tried[-1].id).attempts()
-    view.show(render("incident.attempts", attempts), key="attempts")
+    story = Story(store().session(desk.id), tried[-1].id)
+    view.show(render("incident.attempts", story), key="attempts")
     with st.container(horizontal=True):
-        for index in (attempt.answer.index for attempt in attempts):
+        for index in (attempt.answer.index for attempt in story.attempts()):
             if not monitor.messages[index].tool_calls:
                 choose = in_panel(desk, partial(operator.choose, desk.live, index, visit.author()))
                 st.button(f"Go on from message {index}", key=f"choose_{index}", on_click=choose)
@@ -106,10 +106,11 @@ def _anchor(desk: Desk, monitor: Monitor) -> None:
 
 
 def _claims(desk: Desk, monitor: Monitor) -> None:
-    if monitor.latest.claims:
-        view.show(render("playground.claims", monitor.latest), key="claims")
+    sorted_out = [(answer.index, found) for answer in monitor.answers[-50:] if (found := claims(answer))]
+    if sorted_out:
+        view.show(render("playground.claims", sorted_out[::-1][:3]), key="claims")
     else:
-        _hint("The latest answer has no key claim to sort into fact, assumption or needing a source.")
+        _hint("No answer has a key claim yet. Each is sorted into fact, assumption or needing a source.")
 
 
 def _context(desk: Desk, monitor: Monitor) -> None:
