@@ -1,7 +1,9 @@
 """The routes, middleware and lifespan that `app.py` hands to Streamlit."""
 
 import asyncio
+import gc
 import os
+import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -56,6 +58,17 @@ def _locate() -> None:
     runtime.address = f"{scheme}://{host}:{config.get_option('server.port')}"
 
 
+def _send_at_once() -> None:
+    """Streamlit's listener leaves Nagle's algorithm on, which holds a response's body back for 40 ms.
+
+    It offers no way to the socket. Connections inherit the option from it.
+    """
+    for candidate in gc.get_objects():
+        if type(candidate) is socket.socket:
+            with suppress(OSError):
+                candidate.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 def _first_admin(store: Store) -> None:
     if runtime.exposed and all(account.role == "ingest" for account in store.members.all()):
         with suppress(InputError):  # another process of the same team was first
@@ -69,6 +82,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     telemetry.configure_logs()
     collect_less_often()
     _locate()
+    _send_at_once()
     try:
         store = await asyncio.to_thread(runtime.store)
         store.jobs.release()
