@@ -20,14 +20,14 @@ class Mark(Record):
 
 
 class Threads:
-    """Within one transaction. A session's keys are replaced by its next call; its traces stay."""
+    """Within one transaction. A session's keys are replaced by its next call, but for those that it keeps."""
 
     def __init__(self, db: Db, keys: Iterable[str]) -> None:
         self._db = db
         self._found: dict[str, dict[str, datetime]] = {}  # by key, then by session, oldest first
         self._marks: dict[str, Mark | None] = {}
         self._moved: dict[str, tuple[list[str], datetime]] = {}
-        self._traces: list[tuple[str, str, datetime]] = []
+        self._kept: list[tuple[str, str, datetime]] = []
         sql = (
             "SELECT key, session_id, time FROM (SELECT key, session_id, time, row_number()"
             " OVER (PARTITION BY key ORDER BY time DESC) AS n FROM threads WHERE key IN ?) AS alike"
@@ -39,7 +39,7 @@ class Threads:
     def find(self, key: str, since: datetime | None = None) -> str | None:
         """The session that got this key last."""
         for id, time in reversed(self._found.get(key, {}).items()):
-            moved_on = id in self._moved and key not in self._moved[id][0] and not key.startswith("~")
+            moved_on = id in self._moved and key not in self._moved[id][0] and " " not in key
             if not moved_on and (since is None or time >= since):
                 return id
         return None
@@ -55,16 +55,16 @@ class Threads:
         for key in keys:
             self._found.setdefault(key, {})[id] = time
 
-    def trace(self, id: str, key: str, time: datetime) -> None:
-        """A trace's key begins with a tilde."""
-        self._traces.append((id, key, time))
+    def keep(self, id: str, key: str, time: datetime) -> None:
+        """A key with a space in it stays as long as its session."""
+        self._kept.append((id, key, time))
         self._found.setdefault(key, {})[id] = time
 
     def save(self) -> None:
-        rows: list[tuple[str, str, datetime, str | None]] = [(*trace, None) for trace in self._traces]
+        rows: list[tuple[str, str, datetime, str | None]] = [(*kept, None) for kept in self._kept]
         for id, (keys, time) in self._moved.items():
             rows.append((id, "", time, (self._marks[id] or Mark()).compact()))
             rows += [(id, key, time, None) for key in keys]
-        self._db.among("DELETE FROM threads WHERE left(key, 1) <> '~' AND session_id IN ?", self._moved)
+        self._db.among("DELETE FROM threads WHERE strpos(key, ' ') = 0 AND session_id IN ?", self._moved)
         columns = ("session_id", "key", "time", "body")
         self._db.insert("threads", [dict(zip(columns, row, strict=True)) for row in rows])

@@ -41,6 +41,16 @@ def test_assist_adds_one_nudge_to_the_next_request(relay, upstream, api, mode, s
     assert (steps(session), len(session.messages), session.head.state) == (["nudge"], 7, "STABLE")
 
 
+def test_a_stable_session_starts_its_answer_without_the_store(relay, store):
+    talk = Talk(relay.url, mode="assist")
+    talk.say("Hi")
+    body = {"model": "m", "stream": True, "messages": [*talk.history, {"role": "user", "content": "Well?"}]}
+    asking = relay.http.stream("POST", "/v1/chat/completions", json=body, headers={"X-SDXS-Mode": "assist"})
+    with store.engine.write(), asking as reply:
+        assert reply.headers["x-sdxs-mode"] == "assist" and any("OK" in line for line in reply.iter_lines())
+    assert relay.texts() == [["Hi", "OK", "Well?", "OK"]]
+
+
 def test_a_nudge_that_the_upstream_refuses_is_left_out(relay, upstream):
     upstream.script(BAD[0], Reply("roles must alternate", status=400), GOOD)
     talk = Talk(relay.url, mode="assist")

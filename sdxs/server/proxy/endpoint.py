@@ -1,6 +1,7 @@
 """The proxy's routes under /v1, and what they share while the app runs."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, cast, get_args
@@ -31,6 +32,7 @@ _shared: list[tuple[httpx2.AsyncClient, Recorder]] = []
 @asynccontextmanager
 async def running(store: Store) -> AsyncIterator[Recorder]:
     """What is still queued at the end is stored before it returns."""
+    sys.setswitchinterval(0.001)  # each write to a socket waits this long for a page or a check that is busy
     recorder = Recorder(store)
     try:
         async with upstream.client() as client:

@@ -18,6 +18,7 @@ from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
 from sdxs.protocol.profile import OracleSpec, Profile
 from sdxs.protocol.results import Assessment
+from sdxs.protocol.terms import State
 from sdxs.server.proxy.calls import Call
 from sdxs.server.proxy.replies import Reply
 from sdxs.server.proxy.views import View, digest, fingerprint
@@ -38,6 +39,7 @@ class Standing:
     latest: Assessment = field(default_factory=Assessment)
     step: Message | None = None  # the nudge that is due after a request, or the step after a reply
     limits: tuple[int, int] = (1, 1)  # of model calls and tokens in one turn
+    calm: bool = False  # it is stable, and no slower tier will say otherwise
 
 
 @dataclass(eq=False)
@@ -84,8 +86,8 @@ class Entry:
     @cached_property
     def keys(self) -> list[str]:
         """All that placing it looks up."""
-        past = [f"~past {self.call.view.digests[length]}" for length in self.call.view.ends[-3:]]
-        return [*(key for key, _, _ in self.leads), *past, f"~seen {self.view.digests[-1]}"]
+        past = [f"past {self.call.view.digests[length]}" for length in self.call.view.ends[-3:]]
+        return [*(key for key, _, _ in self.leads), *past, f"seen {self.view.digests[-1]}"]
 
     @property
     def root(self) -> str:
@@ -108,9 +110,7 @@ class Joiner:
         if id:
             self._work.db.lock([id])
         else:
-            if entry.answer and (
-                id := self._threads.find(f"~seen {entry.view.digests[-1]}", call.time) or ""
-            ):
+            if entry.answer and (id := self._threads.find(f"seen {entry.view.digests[-1]}", call.time) or ""):
                 return Standing(id)  # the next request brought this answer in first
             id, mark = self._find(entry)
             known = 0 if call.previous or call.conversation else call.view.known(mark)
@@ -119,10 +119,10 @@ class Joiner:
             if patient and (not id if call.previous else unseen):
                 return None
             if not id:
-                past = (self._threads.find(f"~past {call.view.digests[n]}") for n in reversed(ends[-3:]))
+                past = (self._threads.find(f"past {call.view.digests[n]}") for n in reversed(ends[-3:]))
                 id, details["parent_id"] = uuid4().hex[:20], next(filter(None, past), None)
             if unseen:
-                self._threads.trace(id, f"~seen {call.view.digests[ends[-1]]}", call.time)
+                self._threads.keep(id, f"seen {call.view.digests[ends[-1]]}", call.time)
             new = list(_new(call, mark, known))
         self._sessions[call] = id
         draft = self._work.draft(id, **details)
@@ -161,7 +161,7 @@ class Joiner:
         keys = []
         if ends := view.ends[-1:] if answer else []:
             keys += [*view.keys(ends[0]), view.tail(ends[0])]
-            self._threads.trace(id, f"~past {view.digests[ends[0]]}", entry.time)
+            self._threads.keep(id, f"past {view.digests[ends[0]]}", entry.time)
         if entry.reply:
             if not whole:
                 keys.append(digest("asked", asked.keys(len(asked.said))[0]))
@@ -224,4 +224,5 @@ def _standing(id: str, entry: Entry, monitor: Monitor) -> Standing:
         step = None if any(message.step == "nudge" for message in turn) else steps.nudge(monitor)
     settings = monitor.profile.sdxs
     step = step and entry.call.own(step).model_copy(update={"time": now()})
-    return Standing(id, monitor.latest, step, (settings.max_steps, settings.max_tokens))
+    calm = monitor.state is State.STABLE and len(settings.tiers) == 1
+    return Standing(id, monitor.latest, step, (settings.max_steps, settings.max_tokens), calm)

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections import deque
+from collections import OrderedDict, deque
 from datetime import datetime
 from functools import partial
 
@@ -14,12 +14,14 @@ from sdxs import limits
 from sdxs.errors import InputError, Unavailable
 from sdxs.server.proxy.calls import Call
 from sdxs.server.proxy.joining import Entry, Joiner, Standing
+from sdxs.server.proxy.views import View
 from sdxs.store import Store
 from sdxs.store.engine import now
 from sdxs.store.writer import Work
 
 QUEUE_BYTES = 256 * limits.MB
 _BATCH = 64
+_CALM_KEPT = 10_000
 _RETRY_SECONDS = 1.0
 _DRAIN_SECONDS = 20.0
 # How long a call's forerunner may take to arrive from another process, and the same where the call waits.
@@ -37,6 +39,7 @@ class Recorder:
         self._changed = threading.Condition()
         self._closing = self._failing = False
         self._since: datetime | None = None  # when the oldest entry in hand was queued
+        self._calm: OrderedDict[tuple[str, str], bool] = OrderedDict()
         self._thread = threading.Thread(target=self._run, name="proxy-recorder", daemon=True)
         self._thread.start()
 
@@ -45,6 +48,12 @@ class Recorder:
         """Seconds by which it is behind; endless while the store is failing."""
         since = self._since
         return math.inf if self._failing else (now() - since).total_seconds() if since else 0.0
+
+    def calm(self, call: Call) -> bool:
+        """Whether it follows an answer that was stored as stable, so that it need not wait for a nudge."""
+        return not (call.previous or call.conversation) and self._calm.get(
+            _last_answer(call, call.view), False
+        )
 
     def add(self, entry: Entry) -> None:
         """It neither waits nor raises."""
@@ -98,6 +107,10 @@ class Recorder:
                 break
             for entry, standing in placed.items():
                 entry.call.session = standing.session
+                if entry.answer:
+                    self._calm[_last_answer(entry.call, entry.view)] = standing.calm
+                    if len(self._calm) > _CALM_KEPT:
+                        self._calm.popitem(last=False)
                 if entry.standing:
                     entry.standing.set_result(standing)
             return [entry for entry in entries if entry not in placed]
@@ -114,6 +127,10 @@ class Recorder:
             else:
                 waiting.add(entry.call)
         return placed
+
+
+def _last_answer(call: Call, view: View) -> tuple[str, str]:
+    return call.name, view.keys(max(view.ends, default=0))[0]
 
 
 def _readable(entry: Entry) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from urllib.parse import quote
 
 import anyio
@@ -21,6 +21,7 @@ from sdxs.server import links
 from sdxs.server.proxy import upstream
 from sdxs.server.proxy.calls import Call
 from sdxs.server.proxy.joining import Entry, Standing
+from sdxs.server.proxy.pieces import gathered
 from sdxs.server.proxy.recorder import Recorder
 from sdxs.server.proxy.replies import Reply
 from sdxs.wire.values import Json
@@ -98,11 +99,12 @@ class Relay:
         """Its last event waits for the record, so that what a client has whole is stored."""
         reply = self._reply
         await self._start(send, reply)
-        async for chunk in response.aiter_raw():
-            await _send(send, reply.take(chunk) if self._unrecorded else chunk)
-            if self._unrecorded and reply.finished:
-                await self._standing(self._entry(call), "observe")
-                await _send(send, reply.last_event)
+        async with aclosing(gathered(response.aiter_raw())) as pieces:
+            async for piece in pieces:
+                await _send(send, reply.take(piece) if self._unrecorded else piece)
+                if self._unrecorded and reply.finished:
+                    await self._standing(self._entry(call), "observe")
+                    await _send(send, reply.last_event)
         if self._unrecorded:
             await self._standing(self._entry(call), "observe")
             await _send(send, reply.last_event)
@@ -111,7 +113,7 @@ class Relay:
         try:
             if len(call.raw) > _READ_ON_THE_LOOP_BYTES:
                 await to_thread.run_sync(lambda: call.view)
-            due = call.takes_a_remark and call.continues
+            due = call.takes_a_remark and call.continues and not self._recorder.calm(call)
             if call.mode == "auto" and (reason := call.why_no_retries):
                 self._told |= {"mode": "assist", "note": reason}
         except Exception as error:
