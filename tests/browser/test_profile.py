@@ -35,12 +35,12 @@ def test_false_alarms_teach_the_profile_and_precision_rises(server, visit):
         ["Recall", "100%", "100%"]
     )
     expect(page.locator(".shifts summary")).to_contain_text("2 incidents lost · 2 false alarms")
-    assert server.http.get("/api/stats").json()["incidents"] == 3
+    assert server.http.get("/api/sessions/budget").json()["answers"][-1]["findings"][0]["level"] == "FAIL"
 
     button(page, "Activate").click()
     button(page, "Re-check history").click()
     expect(page.get_by_text("Checked 3 sessions again.")).to_be_visible()
-    assert server.http.get("/api/stats").json()["incidents"] == 1
+    assert server.http.get("/api/sessions/budget").json()["answers"][-1]["findings"][0]["level"] == "WARN"
     assert all(server.http.get(f"/api/incidents/{i['id']}").json()["annotations"] for i in incidents)
     cases = downloaded(page, page.get_by_role("link", name="Download verdicts as cases"))
     assert len([json.loads(line) for line in cases.splitlines()]) == 3

@@ -101,7 +101,7 @@ def _differing(name: str, old: object, new: object) -> Iterator[Difference]:
         before, after = old or {}, new or {}
         for key in before | after:
             yield from _differing(f"{name}.{key}".lstrip("."), before.get(key), after.get(key))
-    elif old != new:
+    elif old != new and (old, new) not in ((None, False), (False, None)):
         if isinstance(old, list) and isinstance(new, list):
             gone, added = [x for x in old if x not in new], [x for x in new if x not in old]
             old, new = (gone, added) if gone or added else (old, new)

@@ -33,7 +33,7 @@ def show() -> None:
 
 def _section(kind: str, accounts: list[Account]) -> None:
     if accounts:
-        with st.container(border=True, gap="xsmall"):
+        with st.container(border=True):
             for account in accounts:
                 _row(account)
     with st.form(kind, True, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
