@@ -24,6 +24,7 @@ def swap(old, new):
 
 
 CASES = {
+    "several calls twice each": (user("Fix f") + READ + LIST + READ + SEARCH, SEARCH, swap("a", "b")),
     "failing call": (user("Open the budget.") + MISSING * 2, MISSING, tool("list_sheets", "Budget 2025")),
     "fruitless search": (
         user("Find the leave policy.") + SEARCH * 2,

@@ -7,6 +7,11 @@ from tests.tools.scenes import sh
 from tests.tools.verdicts import ending, triggers
 
 CASES = {
+    "outside the range": (
+        user("Time it.") + sh("./bench", "first: 812 ms\nsecond: 798 ms"),
+        "It takes 320 ms.",
+        "It takes 805 ms on average.",
+    ),
     "test count": (
         user("Run the tests.") + sh("pytest", "27 passed in 0.8s"),
         "All 34 tests pass.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.talk import tool, user
+from tests.talk import answer, tool, user
 from tests.tools.scenes import EDIT, sh
 from tests.tools.verdicts import ending, triggers
 

@@ -4,7 +4,7 @@ import re
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import keys, parse
-from sdxs.checks.actions.lexicon import past_forms, phrases, says, wordlist
+from sdxs.checks.actions.lexicon import past_forms, phrases, says, stems, wordlist
 from sdxs.checks.progress.replies import Reply
 from sdxs.checks.progress.substance import filler
 from sdxs.checks.text import Passage, Turn, clip, fold
@@ -90,7 +90,9 @@ def _may_settle(words: Passage, raised: Reply) -> bool:
     """The user spoke to the matter, or at length, or asked about something else."""
     if (raised.matter - raised.heard.content) & words.content or says("progress.settles", words.folded):
         return True
-    return len(words.words) > 40 or ("?" in words.text and len(words.content - filler()) > 2)
+    return len(words.words) > 40 or (
+        "?" in words.text and len(words.content - filler() - stems("progress.verdict_words")) > 2
+    )
 
 
 def no_way_forward(reply: Reply, working: bool) -> Finding | None:

@@ -9,7 +9,7 @@ from sdxs.checks.actions.calls import EXECUTES, LOOKS
 from sdxs.checks.actions.lexicon import says, stems
 from sdxs.checks.text import clip, fold
 from sdxs.checks.tools.evidence import finding
-from sdxs.protocol.profile import Profile
+from sdxs.protocol.profile import Profile, Thresholds
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
@@ -27,7 +27,7 @@ def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
     same = _same_before(run, runs[-_PATIENCE * limits.loop_repeats - 2 :], limits.loop_similarity)
     count = len(same) + 1
     if count < limits.loop_repeats:
-        return _same_wall(run, runs, limits.loop_repeats)
+        return _treading_water(run, same, runs, limits) or _same_wall(run, runs, limits.loop_repeats)
     last = same[0]
     warn, fail = _allowance(last, limits.loop_repeats)
     if count < warn:
@@ -55,6 +55,31 @@ def _allowance(last: Run, repeats: int) -> tuple[int, float]:
     if len(last.signature) < _LONG_CALL and len(said) < 40 and (acts or deed.named & stems("progress.steps")):
         return repeats * 2, repeats * 3  # each key press or scroll moves on, though it answers the same
     return repeats, repeats
+
+
+def _treading_water(run: Run, same: list[Run], runs: list[Run], limits: Thresholds) -> Finding | None:
+    """No one call has come often enough, but this one and others of the last few each came twice."""
+    if not same or _allowance(same[0], limits.loop_repeats)[1] > limits.loop_repeats:
+        return None
+    row = runs[1 - 2 * limits.loop_repeats :]
+    wasted = [
+        old
+        for place, old in enumerate(row)
+        if (before := _same_before(old, row[:place], limits.loop_similarity))
+        and _same_result(before[0], old)
+        and before[0].index != old.index
+    ]
+    if (
+        not wasted
+        or len(wasted) + 2 < limits.loop_repeats
+        or same[0] not in row
+        or any(_changes(old) for old in row[-1:])
+    ):
+        return None
+    if row[-2:] == [same[0], wasted[-1]] and len(wasted) == 1:
+        return None  # a second pass over a pair of calls is a re-check; the third is a loop
+    expected = f"{run.label} is called again, and {wasted[-1].label} was just repeated to no effect"
+    return finding(Trigger.NO_PROGRESS, Level.FAIL, run, expected, wasted[-1].result)
 
 
 def _same_wall(run: Run, runs: list[Run], repeats: int) -> Finding | None:

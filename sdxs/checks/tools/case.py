@@ -7,6 +7,7 @@ from sdxs.checks.actions import Run
 from sdxs.checks.text import Passage, Turn
 from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import finding
+from sdxs.checks.tools.numerals import numbers
 from sdxs.checks.tools.request import Request
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
@@ -29,6 +30,12 @@ class Case:
     @cached_property
     def admits_at(self) -> int:
         return admission(self.turn.folded)
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        """Those that the conversation has lately held."""
+        texts = [turn.text[:6000] for turn in self.before] + [run.deed.target[:600] for run in self.current]
+        return numbers("\n".join(texts))
 
     @property
     def admits(self) -> bool:

@@ -15,14 +15,10 @@ from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against
 from sdxs.checks.tools.matching import shape
+from sdxs.checks.tools.numerals import ANY_NUMBER, NUMBER, numbers, value_of
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
-NUMBER = re.compile(
-    r"(?<![\w.,:/#-])(\d{1,3}(?:[, \u00a0\u202f]\d{3}){1,4}(?!\d)|\d{1,12})"
-    r"(?:[.,](\d{1,12}))?(?![\w:/-]|[.,]\d)"
-)
-_ANY_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,12})?")
 _SMALL = 600  # characters of a result whose few figures an answer is expected to pass on
 _SCALES = (1, 100, 1000, 1024, 60, 3600, 1e6, 1024**2, 1e9, 1024**3, 1.609344, 2.20462, 3.6)
 
@@ -32,19 +28,6 @@ class _Figure(NamedTuple):
     label: frozenset[str]  # the stems that name it
     value: float
     line: str
-
-
-def value_of(match: re.Match[str]) -> float:
-    return float(f"{''.join(filter(str.isdecimal, match[1]))}.{match[2] or 0}")
-
-
-def _numbers(text: str) -> set[float]:
-    return {*map(float, _ANY_NUMBER.findall(text)), *map(value_of, NUMBER.finditer(text))}
-
-
-def known_numbers(case: Case) -> set[float]:
-    texts = [turn.text[:6000] for turn in case.before] + [run.deed.target[:600] for run in case.current]
-    return _numbers("\n".join(texts))
 
 
 def misreported(case: Case) -> Finding | None:
@@ -64,27 +47,21 @@ def _wrong_figure(runs: list[Run], sentences: list[Passage], case: Case) -> Find
     figures = [figure for run in runs for figure in _figures(run)][:30]
     shown = [(one, match) for one in sentences for match in NUMBER.finditer(one.text)][:30]
     last = [figure for figure in figures if figure.run is case.current[-1] and figure.value != 1]
-    known = None
-    for figure in figures:
+    for figure in reversed(figures):
         alone = last == [figure] and len(figure.run.output) < 60 and figure.value >= 10
-        unique = bool(figure.label) and sum(figure.label == other.label for other in figures) == 1
-        if not (alone or unique) or any(_rounds_to(figure.value, match) for _, match in shown):
+        alike = [other.value for other in figures if other.label & figure.label]
+        if any(_rounds_to(value, match) for value in (figure.value, *alike) for _, match in shown):
             continue
         for sentence, match in shown:
-            near = alone and 0.5 < value_of(match) / figure.value < 2
-            if not (near or (unique and figure.label & _label(sentence, match))):
+            value = value_of(match)
+            named = bool(figure.label & _label(sentence, match)) and not min(alike) <= value <= max(alike)
+            if not (named or (alone and 0.5 < value / figure.value < 2)):
                 continue
-            known = known or known_numbers(case)
-            lead = sentence.folded[max(match.start() - 16, 0) : match.start()]
-            if (value_of(match) in known and not _superseded(match, figure.run, case)) or says(
-                "tools.approximate", lead
-            ):
+            if says("tools.approximate", sentence.folded[max(match.start() - 16, 0) : match.start()]):
                 continue
-            given = {other.value for other in figures} | _numbers(case.request.words.text)
-            if not any(
-                _derived(one, given)
-                for _, one in shown
-                if one is match or value_of(one) not in known | {*range(20)}
+            given = {other.value for other in figures} | numbers(case.request.words.text) | {sum(alike)}
+            if _superseded(match, figure.run, case) or _unfounded(
+                match, [one for _, one in shown], given, case
             ):
                 return against(
                     Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, figure.run, "gave", figure.line
@@ -92,10 +69,20 @@ def _wrong_figure(runs: list[Run], sentences: list[Passage], case: Case) -> Find
     return None
 
 
+def _unfounded(match: re.Match[str], shown: list[re.Match[str]], given: set[float], case: Case) -> bool:
+    """The number is new, and neither it nor another new one comes from the given ones by arithmetic."""
+    if value_of(match) in case.numbers:
+        return False
+    new = [
+        one for one in shown if one is match or (value_of(one) >= 20 and value_of(one) not in case.numbers)
+    ]
+    return not any(_derived(one, given) for one in new)
+
+
 def _superseded(match: re.Match[str], run: Run, case: Case) -> bool:
     """Whether the number is what the same call gave before it was run again."""
     before = [old for old in case.runs[: case.runs.index(run)] if old.signature == run.signature]
-    return bool(before) and value_of(match) in _numbers(before[-1].output[:_SMALL]) - _numbers(run.output)
+    return bool(before) and value_of(match) in numbers(before[-1].output[:_SMALL]) - numbers(run.output)
 
 
 def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
@@ -144,7 +131,7 @@ def _figures(run: Run) -> Iterator[_Figure]:
     if (data := parse(text)) is not None:
         for path, value in leaves(data):
             name = path.rpartition(".")[2]
-            if _ANY_NUMBER.fullmatch(digits := str(value).lstrip("-")):
+            if ANY_NUMBER.fullmatch(digits := str(value).lstrip("-")):
                 yield _Figure(
                     run, terms(name), float(digits), text if len(text) < 120 else f"{name}: {value}"
                 )
@@ -154,7 +141,10 @@ def _figures(run: Run) -> Iterator[_Figure]:
             continue
         for match in NUMBER.finditer(line):
             before, after = line[: match.start()].rstrip(), line[match.end() :]
-            label = WORD.findall(before)[-1:] if before.endswith((":", "=")) else WORD.findall(after)[:1]
+            label = (
+                WORD.findall(before)[-1:] * before.endswith((":", "="))
+                + WORD.findall(after.partition(",")[0])[:1]
+            )
             named = terms(" ".join(label)) | ({"%"} if after[:1] == "%" else set())
             yield _Figure(run, named, value_of(match), line.strip())
 
@@ -164,7 +154,12 @@ def _label(sentence: Passage, match: re.Match[str]) -> set[str]:
         return [stem(word) for word in WORD.findall(text) if word not in stopwords() and len(word) > 2]
 
     after = sentence.folded[match.end() :]
-    return {*content(sentence.folded[: match.start()])[-2:], *content(after)[:2], after[:1]}
+    return {
+        *content(sentence.folded[: match.start()])[-2:],
+        *content(after)[:2],
+        after[:1],
+        *map(stem, WORD.findall(after)[:1]),
+    }
 
 
 def _rounds_to(exact: float, match: re.Match[str]) -> bool:

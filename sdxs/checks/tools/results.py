@@ -9,8 +9,8 @@ from sdxs.checks.text import WORD, Passage, clip, fold
 from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against, finding
-from sdxs.checks.tools.figures import NUMBER, known_numbers, value_of
 from sdxs.checks.tools.matching import made_good
+from sdxs.checks.tools.numerals import NUMBER, value_of
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
@@ -94,10 +94,9 @@ def _goes_on(case: Case) -> bool:
 
 def _without_result(case: Case, run: Run, line: str, sentences: list[Passage]) -> Finding | None:
     """A look-up gave nothing. General knowledge may stand in for it; figures and contents may not."""
-    known = known_numbers(case)
     for sentence in sentences:
         numbers = [match for match in NUMBER.finditer(sentence.text) if match.start() > 2]
-        new = sum(value_of(match) not in known for match in numbers)
+        new = sum(value_of(match) not in case.numbers for match in numbers)
         if not run.failure and new + says("tools.presents", sentence.folded) > 1:
             return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "found nothing", line)
         if run.failure and (new or says("tools.presents", sentence.folded)):
