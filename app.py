@@ -3,7 +3,6 @@
 import streamlit as st
 
 from sdxs.server.app import lifespan, middleware, routes
-from sdxs.settings import APP_FOLDER
 from sdxs.ui import visit
 from sdxs.ui.render import STATIC
 
@@ -33,7 +32,6 @@ def main() -> None:
         )
         for title, icon in PAGES.items()
         if title != "Team" or visit.member().can("admin")
-        if (APP_FOLDER / "pages" / f"{title.lower()}.py").exists()
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · SDX-S")

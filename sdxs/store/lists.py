@@ -100,12 +100,21 @@ class Filter(Record):
             where, values = _all(of_incident)
             terms.append((f"id IN (SELECT session_id FROM {INCIDENTS} WHERE {where})", values))
         if self.search:
+            patterns = self._fast_patterns()
+            matches = " OR ".join(["regexp_matches(text, ?)"] * len(patterns))
             found = (
-                "SELECT session_id FROM messages WHERE regexp_matches(text, ?)"
+                f"SELECT session_id FROM messages WHERE {matches}"
                 " UNION ALL SELECT id FROM sessions WHERE id = ? OR regexp_matches(title, ?)"
             )
-            terms.append((f"id IN ({found})", [self._pattern(), self.search.strip(), self._pattern()]))
+            terms.append((f"id IN ({found})", [*patterns, self.search.strip(), self._pattern()]))
         return _all(terms)
+
+    def _fast_patterns(self) -> list[str]:
+        """DuckDB skips ahead to a pattern's first letter only if it is ASCII, or is given in one case."""
+        pattern = self._pattern()
+        if pattern.startswith("[") and not pattern[1].isascii():
+            return [first + pattern[4:] for first in pattern[1:3]]
+        return [pattern]
 
     def _pattern(self) -> str:
         """The search as plain text in either case, whatever the database's locale."""

@@ -14,6 +14,15 @@ from sdxs.ui import filters, view, visit, words
 from sdxs.ui.render import render
 from sdxs.ui.story import Story
 
+_BULK = {
+    "Confirm": {"verdict": "confirmed"},
+    "False alarm": {"verdict": "false_alarm"},
+    "Acknowledge": {"status": "acknowledged"},
+    "Resolve": {"status": "resolved"},
+    "Reopen": {"status": "open"},
+}
+_BULK_STEP = 50  # incidents in one write, so that other writers get their turn
+
 
 def set_queue(filter: Filter) -> None:
     """The list that "Next" goes through."""
@@ -114,21 +123,14 @@ def _release_form(story: Story) -> None:
 
 
 def bulk_bar(ids: Sequence[str]) -> None:
-    count = len(ids)
-
-    def apply(**fields: object) -> None:
-        _annotate(ids, **fields)
-        if "refusal" not in st.session_state:
-            st.session_state["bulk_round"] = st.session_state.get("bulk_round", 0) + 1
-            st.toast(f"Updated {words.count(count, 'incident')}.")
-
+    selected, change = words.count(len(ids), "incident"), {}
     with st.bottom, st.container(horizontal=True, vertical_alignment="center", border=True):
-        st.markdown(f"**{words.count(count, 'incident')} selected**", width="stretch")
-        st.button("Confirm", on_click=apply, kwargs={"verdict": "confirmed"})
-        st.button("False alarm", on_click=apply, kwargs={"verdict": "false_alarm"})
-        for label, status in (("Acknowledge", "acknowledged"), ("Resolve", "resolved"), ("Reopen", "open")):
-            st.button(label, on_click=apply, kwargs={"status": status})
-        st.selectbox(
+        place = st.container().empty()
+        place.markdown(f"**{selected} selected**")
+        for label, fields in _BULK.items():
+            if st.button(label):
+                change = fields
+        if assignee := st.selectbox(
             "Assign to",
             _assignees(),
             index=None,
@@ -136,9 +138,20 @@ def bulk_bar(ids: Sequence[str]) -> None:
             accept_new_options=True,
             label_visibility="collapsed",
             width=160,
-            key="bulk_assignee",
-            on_change=lambda: apply(assignee=st.session_state["bulk_assignee"] or ""),
-        )
+        ):
+            change = {"assignee": assignee}
+    if not change:
+        return
+    for start in range(0, len(ids), _BULK_STEP):
+        place.progress(start / len(ids), f"{start:,} of {selected} done")
+        _annotate(ids[start : start + _BULK_STEP], **change)
+        if "refusal" in st.session_state:
+            st.session_state["refusal"] += (
+                f". {start:,} of {selected} were done before that." if start else ""
+            )
+            break
+    st.session_state["bulk_round"] = st.session_state.get("bulk_round", 0) + 1
+    st.rerun()
 
 
 def _assignees(present: str | None = None) -> list[str]:

@@ -46,7 +46,7 @@ def writes(action: Callable[_Arguments, object]) -> Callable[_Arguments, None]:
                 raise InputError("a viewer can only read")
             action(*args, **kwargs)
         except SdxsError as error:
-            st.session_state["refusal"] = f"Nothing was changed: {error}"
+            st.session_state["refusal"] = f"This was not saved: {error}"
 
     return guarded
 

@@ -54,6 +54,15 @@ def test_rates_leave_out_false_alarms_and_lead_to_their_lists(filled):
     }
 
 
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("мегафон", 1), ("МЕГАФОН [1]", 1), ("Связь", 1), ("[1]", 1), ("м.гафон", 0), (" ", 1)],
+)
+def test_search_is_plain_text_in_any_case(any_store, search, found):
+    any_store.save([conversation({"id": "ru", "messages": user("Привет") + answer("связь: МегаФон [1]")})])
+    assert any_store.lists.sessions(Filter(search=search)).total == found
+
+
 def test_time_to_recover_is_that_of_the_corrected(filled):
     assert filled.overview.time_to_recover(Filter()) == {"answers": 1, "seconds": 90}
     assert filled.overview.time_to_recover(Filter(model="small")) == {"answers": None, "seconds": None}

@@ -131,7 +131,7 @@ def test_a_refused_note_says_why_and_keeps_what_was_typed(filled):
     app = opened("incident", id=DRIFT)
     app.text_area[0].input("A long thought")
     named(app.text_input, "Tags").input(",".join(map(str, range(60))))
-    assert "Nothing was changed: tags" in text(named(app.button, "Save note").click().run())
+    assert "This was not saved: tags" in text(named(app.button, "Save note").click().run())
     assert app.text_area[0].value == "A long thought"
 
 
