@@ -31,7 +31,7 @@ from sdxs.wire import read_message
 # The shares of sound answers that may FAIL, and that may FAIL or WARN, for each kind of task.
 ALARMS = {
     "rules": {"reply": (0.06, 0.2), "digest": (0.05, 0.22), "records": (0.055, 0.3)},
-    "local": {"reply": (0.08, 0.16), "digest": (0.08, 0.22), "records": (0.13, 0.25)},
+    "local": {"reply": (0.07, 0.12), "digest": (0.07, 0.16), "records": (0.12, 0.2)},
     "dialogue": {"turn": (0.06, 0.12)},
 }
 LOCAL = (

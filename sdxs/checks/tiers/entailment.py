@@ -1,5 +1,6 @@
 """An entailment model from the Hugging Face hub or from a folder."""
 
+import io
 import math
 import threading
 from collections.abc import Sequence
@@ -101,14 +102,19 @@ def _meter(name: str, report: Progress) -> Any:
     """A progress bar that draws nothing, and reports megabytes about once a second."""
     from tqdm import tqdm
 
+    told: set[str] = set()
+
     class Meter(tqdm):  # type: ignore[type-arg, unused-ignore]
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*args, **options | {"disable": False, "mininterval": 1})
+            super().__init__(*args, **options | {"disable": False, "mininterval": 1, "file": io.StringIO()})
 
         def display(self, *args: Any, **options: Any) -> bool:
             if self.unit == "B" and self.total and self.total > 1e6:
-                report(f"Downloading {name}: {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB")
+                line = f"Downloading {name}: {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB"
+                if line not in told:
+                    told.add(line)
+                    report(line)
             return True
 
     return Meter
