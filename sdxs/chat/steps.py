@@ -9,7 +9,7 @@ from sdxs.errors import InputError
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
 from sdxs.protocol.recovery import resets
-from sdxs.protocol.terms import State
+from sdxs.protocol.terms import Dimension, State
 
 MOST_ATTEMPTS = 3  # in one context
 
@@ -54,23 +54,18 @@ def nudge(monitor: Monitor) -> Message | None:
 
 def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
     """A fresh context: the user's words and the material, verbatim, then the anchor and the error."""
-    words = wording(monitor)
-    asked = next(requests(monitor), None)
-    if asked is None and not any(message.role in ("system", "user") for message in monitor.messages):
+    start, request = next(requests(monitor), (len(monitor.messages), None))
+    speech, kept = Speech(monitor, safe or _by_name(monitor)), material(monitor, safe or _by_name(monitor))
+    if not kept:
         raise InputError("there is no request to start afresh from")
-    start = asked[0] if asked else len(monitor.messages)
-    kept = material(monitor, safe or _by_name(monitor))
-    opening = next((n for n, (_, message) in enumerate(kept) if message.role != "system"), len(kept))
-    context = [message for _, message in kept[:opening]]
-    if earlier := [message for index, message in kept[opening:] if index < start]:
-        context += [_ours(words["earlier"]), *earlier]
-    if asked and (answer := _referred_to(monitor, *asked)):
-        context.append(_ours(f"{words['kept']}\n{answer}"))
-    if len(context) > opening:
-        context.append(_ours(words["request"]))
-    context += [message for index, message in kept[opening:] if index >= start]
-    text = Speech(monitor, safe or _by_name(monitor)).closing()
-    return Message(role="sdxs", step="reset", text=text, context=(*context, _ours(text)))
+    if request and (speech.cause is Dimension.INSTRUCTIONS or _refers_back(request)):
+        kept += _last_sound_answer(monitor, start)  # as the material, or as an example of the format
+    earlier = [message for index, message in sorted(kept, key=lambda pair: pair[0]) if index < start]
+    if request and earlier and earlier[-1].role == "user":
+        earlier.append(_ours(wording(monitor)["request"]))
+    text = speech.closing()
+    context = (*earlier, *(message for index, message in kept if index >= start), _ours(text))
+    return Message(role="sdxs", step="reset", text=text, context=context)
 
 
 def edited(step: Message, text: str) -> Message:
@@ -106,15 +101,17 @@ def _by_name(monitor: Monitor) -> Safe:
     return lambda call: safe_to_repeat(call, monitor.profile)
 
 
-def _referred_to(monitor: Monitor, start: int, request: Message) -> str:
-    """The last sound answer, where the request builds on it ("now translate it") and so needs it."""
-    said = Passage(request.text[:2000])
-    if len(said.words) > 3 and heard("refers").isdisjoint(said.words):
-        return ""
+def _refers_back(request: Message) -> bool:
+    """Whether it builds on the answer before it, as "now translate it" does."""
+    words = Passage(request.text[:2000]).words
+    return len(words) <= 3 or not heard("refers").isdisjoint(words)
+
+
+def _last_sound_answer(monitor: Monitor, before: int) -> list[tuple[int, Message]]:
     failed = failed_answers(monitor)
-    sound = (
-        monitor.messages[a.index]
-        for a in reversed(monitor.answers)
-        if a.index < start and a.index not in failed
-    )
-    return next((answer.text for answer in sound if not answer.tool_calls), "")
+    sound = [
+        (a.index, monitor.messages[a.index])
+        for a in monitor.answers
+        if a.index < before and a.index not in failed
+    ]
+    return [(index, answer) for index, answer in sound if not (answer.tool_calls or answer.interrupted)][-1:]
