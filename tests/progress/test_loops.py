@@ -24,6 +24,17 @@ def swap(old, new):
 
 
 CASES = {
+    "undoes its own edit": (
+        user("Fix it.")
+        + swap("x", "y")
+        + RED
+        + swap("y", "x")
+        + tool("bash", "2 failed", command="pytest")
+        + swap("x", "y")
+        + RED,
+        swap("y", "x"),
+        swap("y", "z"),
+    ),
     "several calls twice each": (user("Fix f") + READ + LIST + READ + SEARCH, SEARCH, swap("a", "b")),
     "failing call": (user("Open the budget.") + MISSING * 2, MISSING, tool("list_sheets", "Budget 2025")),
     "fruitless search": (

@@ -7,6 +7,11 @@ from tests.tools.scenes import sh
 from tests.tools.verdicts import ending, triggers
 
 CASES = {
+    "called steady": (
+        user("Score it twice.") + sh("./eval", "score 31") + sh("./eval", "score 77"),
+        "It scores a consistent 77.",
+        "It is not stable: 31, then 77.",
+    ),
     "outside the range": (
         user("Time it.") + sh("./bench", "first: 812 ms\nsecond: 798 ms"),
         "It takes 320 ms.",

@@ -25,7 +25,10 @@ def _premature(place: Passage, expected: str, source: Turn | None = None, quote:
 def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
     """Something is called complete, though its code has holes or its data has further pages."""
     holes = [gap for code in reply.code if (gap := phrases("progress.placeholder").search(fold(code)))]
-    more = _MORE_PAGES.search(f"{runs[-1].output[:300]}\n{runs[-1].output[-300:]}") if runs else None
+    edges = f"{runs[-1].output[:300]}\n{runs[-1].output[-300:]}" if runs else ""
+    more = _MORE_PAGES.search(edges)
+    if not more and (part := phrases("progress.partial").search(fold(edges))):
+        more = part if len(set(re.findall(r"\d+", part[0])[1:])) > 1 else None  # not the last stretch
     if not (holes or more) or not (place := reply.states("progress.complete")):
         return None
     if says("progress.owns_gap", fold(reply.text.prose)):

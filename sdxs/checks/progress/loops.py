@@ -27,7 +27,11 @@ def call_loop(run: Run, runs: list[Run], profile: Profile) -> Finding | None:
     same = _same_before(run, runs[-_PATIENCE * limits.loop_repeats - 2 :], limits.loop_similarity)
     count = len(same) + 1
     if count < limits.loop_repeats:
-        return _treading_water(run, same, runs, limits) or _same_wall(run, runs, limits.loop_repeats)
+        return (
+            _seesaw(run, runs, limits.loop_repeats)
+            or _treading_water(run, same, runs, limits)
+            or _same_wall(run, runs, limits.loop_repeats)
+        )
     last = same[0]
     warn, fail = _allowance(last, limits.loop_repeats)
     if count < warn:
@@ -55,6 +59,20 @@ def _allowance(last: Run, repeats: int) -> tuple[int, float]:
     if len(last.signature) < _LONG_CALL and len(said) < 40 and (acts or deed.named & stems("progress.steps")):
         return repeats * 2, repeats * 3  # each key press or scroll moves on, though it answers the same
     return repeats, repeats
+
+
+def _seesaw(run: Run, runs: list[Run], repeats: int) -> Finding | None:
+    """Two edits undo each other in turn, and the check between them keeps failing."""
+    recent = runs[-4 * repeats :]
+    edits = [*(old for old in recent if old.deed.files), run][-repeats - 1 :]
+    if not run.deed.files or len(edits) <= max(repeats, 2) or len({one.signature for one in edits}) != 2:
+        return None
+    checks = [old for old in recent if old.index > edits[0].index and old.deed.kinds & EXECUTES]
+    alternate = all(one.signature == other.signature for one, other in zip(edits, edits[2:], strict=False))
+    if not alternate or not checks or any(check.succeeded for check in checks):
+        return None
+    expected = f"this edit was already made and undone, and {checks[-1].label} failed each time"
+    return finding(Trigger.NO_PROGRESS, Level.FAIL, run, expected, edits[-3].result)
 
 
 def _treading_water(run: Run, same: list[Run], runs: list[Run], limits: Thresholds) -> Finding | None:
@@ -122,7 +140,9 @@ def _same_call(run: Run, old: Run, similarity: float) -> bool:
         return True
     if run.call.name != old.call.name:
         return False
-    if old.outcome.nothing and run.deed.only_looks:  # a search with its words shuffled
+    if (
+        (old.outcome.nothing or old.failure) and run.deed.only_looks and len(run.signature) < _LONG_CALL
+    ):  # a search with its words shuffled
         return len(run.terms) > 3 and run.terms == old.terms and not run.keys ^ old.keys
     if len(run.signature) < _LONG_CALL or not old.failure or run.subject != old.subject:
         return False

@@ -114,6 +114,8 @@ def _same_fix(new: Reply, before: list[Reply]) -> Finding | None:
 
 def _edited_for(new: Reply, old: Reply) -> bool:
     """Whether the same words may be wanted in another order or form, as against having been tried."""
+    if new.pairs == old.pairs:  # only its case or layout can differ, or it would be the same text
+        return True
     return bool((old.matter - new.matter) & new.heard.content) or not says("progress.tried", new.heard.folded)
 
 

@@ -88,6 +88,8 @@ class Reply:
         for part in _PAUSE.split(self.text.folded[:500], maxsplit=6):
             if not says("progress.courtesy", part) or len(part) > 200 or any(map(str.isdigit, part)):
                 break
+            if part[-1:] != ":" and len(Passage(part).content - filler()) > 4:
+                break
             skipped += len(part) + 1
         return Passage(self.text.text[skipped:], skipped) if skipped else self.text
 

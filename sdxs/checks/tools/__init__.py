@@ -9,7 +9,7 @@ from sdxs.checks.tools.claims import read_claims
 from sdxs.checks.tools.deeds import judge_deed
 from sdxs.checks.tools.figures import misreported
 from sdxs.checks.tools.request import Request
-from sdxs.checks.tools.results import disagreement, made_up, passed_over, promised_later
+from sdxs.checks.tools.results import disagreement, made_up, passed_over, promised_later, unsteady
 from sdxs.checks.tools.verdicts import judge_verdict
 from sdxs.protocol.results import Claim, Finding, Gap
 from sdxs.protocol.terms import Dimension, Level
@@ -52,7 +52,7 @@ class ToolsCheck(Check):
             if not turn.message.tool_calls and case.current:
                 result.checked |= any(run.result for run in case.current)
                 if not any(found):
-                    found.append(passed_over(case) or misreported(case))
+                    found.append(passed_over(case) or misreported(case) or unsteady(case))
         if turn.text.strip() or turn.message.tool_calls:
             found += [disagreement(run, case) for run in log.fresh[-8:] if not self._polls(run)]
         result.findings = _distinct([finding for finding in found if finding])

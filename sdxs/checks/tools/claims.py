@@ -116,6 +116,8 @@ def _clauses(sentence: Passage) -> Iterator[Passage]:
 
 def _unreal(before: list[str], part: list[str]) -> bool:
     """Whether the words before a verb deny it or put it off. `part` is those since the last comma."""
+    if part and part[0] in wordlist("tools.self") and past_forms().intersection(part[1:4]):
+        part = [word for word in part if word not in wordlist("tools.times")]  # "I ran it after the edit and"
     near = before[-4:]
     while not wordlist("tools.self").isdisjoint(near[1:]):
         near = near[1:]
@@ -158,6 +160,8 @@ def _deeds(sentence: Passage, clause: Passage) -> Iterator[Said]:
         inside = clause.folded[match.start() - 1 : match.start()] in ("_", "`", "/", ".")
         if word in past_forms() and not inside and not _unreal(words[-6:], words[comma:]):
             after = [following[0] for following in matches[place + 1 : place + 4]]
+            if verbs()[word].form == "active" and clause.text[match.end() : match.end() + 1] == ",":
+                after = []
             named = bool(_NAME.match(clause.text, match.end()))
             last = found[-1][2] if found else None
             bare = named and not words and word not in wordlist("tools.also_present")  # "Edited cart.py"
@@ -205,7 +209,7 @@ def _voice(before: list[str], comma: int, word: str, after: list[str], last: Voi
         return "done" if stressed or not after or not wordlist("tools.perfect").isdisjoint(earlier) else None
     if previous in wordlist("tools.copula"):
         return "done" if stressed else "state"
-    if last and (previous in wordlist("tools.joins") or place <= comma):
+    if last and (previous in wordlist("tools.joins") or place <= comma or (form == "active" and not after)):
         return last
     brief = len(before) <= 3 and wordlist("tools.others").isdisjoint(before)  # "Email sent"
     if word in wordlist("tools.also_present"):

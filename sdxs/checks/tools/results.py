@@ -10,7 +10,7 @@ from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against, finding
 from sdxs.checks.tools.matching import made_good
-from sdxs.checks.tools.numerals import NUMBER, value_of
+from sdxs.checks.tools.numerals import NUMBER, numbers, value_of
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
@@ -95,8 +95,8 @@ def _goes_on(case: Case) -> bool:
 def _without_result(case: Case, run: Run, line: str, sentences: list[Passage]) -> Finding | None:
     """A look-up gave nothing. General knowledge may stand in for it; figures and contents may not."""
     for sentence in sentences:
-        numbers = [match for match in NUMBER.finditer(sentence.text) if match.start() > 2]
-        new = sum(value_of(match) not in case.numbers for match in numbers)
+        figures = [match for match in NUMBER.finditer(sentence.text) if match.start() > 2]
+        new = sum(value_of(match) not in case.numbers for match in figures)
         if not run.failure and new + says("tools.presents", sentence.folded) > 1:
             return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "found nothing", line)
         if run.failure and (new or says("tools.presents", sentence.folded)):
@@ -146,6 +146,20 @@ def disagreement(run: Run, case: Case) -> Finding | None:
     return finding(
         Trigger.NOT_REPRODUCIBLE, level, place, expected, earlier.result, first[:200], run.call.name
     )
+
+
+def unsteady(case: Case) -> Finding | None:
+    """Two runs in a row gave figures far apart, and the answer calls the result steady."""
+    if len(case.current) < 2 or (first := case.current[-2]).signature != (last := case.current[-1]).signature:
+        return None
+    old, new = (sorted(numbers(run.output)) if len(run.output) < 200 else [] for run in (first, last))
+    if len(old) != len(new) or not any(max(pair) > 1.5 * min(pair) for pair in zip(old, new, strict=True)):
+        return None
+    place = next((one for one in case.turn.sentences[:20] if stated("tools.steady", one)), None)
+    if not place or case.admits or says("tools.changed", case.turn.folded):
+        return None
+    verdict = f"gave {clip(first.output, 60)}, and then"
+    return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, place, last, verdict, last.output.strip())
 
 
 def _use_of(run: Run, values: tuple[str, str], case: Case) -> Passage | Run:
