@@ -106,7 +106,7 @@ class GroundsCheck(Check):
         if (setting.bound or setting.informed) and not turn.message.tool_calls:
             if comparable:
                 self._own.read_words()
-                self.supports = weigh(said, material, self._own.stems, "digest" in setting.asked)
+                self.supports = weigh(self._answering(), material, self._own.stems, "digest" in setting.asked)
             else:
                 self._gap(result, "The answer and the material are in different languages")
         if setting.given and comparable:
@@ -116,7 +116,7 @@ class GroundsCheck(Check):
         if setting.results and not setting.bound:
             yield from conflicts.new_names(self.supports, setting)
         loose = []
-        if any(s.figures and s.flat and measures(s, setting.terse) for s in said) and (
+        if any(s.figures and s.flat and measures(s, setting.given) for s in said) and (
             setting.given or confidence.personal(said, setting)
         ):
             loose = loose_figures(said, material, self._own, setting)
@@ -131,6 +131,13 @@ class GroundsCheck(Check):
         if not setting.results:
             yield from confidence.precision(loose, setting)
             yield from confidence.unseen(said, setting)
+
+    def _answering(self) -> list[Statement]:
+        """After a search that found nothing, saying so and giving advice is honest."""
+        if not self.setting.found_nothing:
+            return self.said
+        admitted = any("absent" in statement.cues for statement in self.said)
+        return [] if admitted else [s for s in self.said if s.flat and "order" not in s.cues]
 
     def _facts(self) -> Iterator[tuple[Statement, int | None]]:
         """The statements whose words or figures the material has."""

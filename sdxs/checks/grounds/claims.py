@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from sdxs.checks.grounds.words import Cue, find_cues
+from sdxs.checks.grounds.words import Cue, find_cues, listed
 from sdxs.checks.quantities import Quantity, quantities
 from sdxs.checks.text import Passage, Turn
 from sdxs.protocol.results import Finding
@@ -63,13 +63,15 @@ def statements(turn: Turn) -> list[Statement]:
     figures = quantities(turn)
     starts = [figure.span[0] for figure in figures]
     thinking = (turn.text.find("<think>"), turn.text.rfind("</think>"))  # a model's notes to itself
+    endings = tuple(listed("imperative_endings"))
     found, frame = [], set[str]()
     for sentence in turn.sentences[:_MOST]:
         if len(sentence.text) > _LONGEST or thinking[0] <= sentence.start < thinking[1]:
             continue
         marks = find_cues(sentence.words)
         cues = {kind for kind, _ in marks}
-        if any(kind == "imperative" and at <= 1 for kind, at in marks):
+        opens_so = bool(sentence.words) and sentence.words[0].endswith(endings)
+        if opens_so or any(kind == "imperative" and at <= 1 for kind, at in marks):
             cues.add("order")
         start, end = sentence.span
         own = figures[bisect_left(starts, start) : bisect_left(starts, end)] if figures else []

@@ -61,7 +61,7 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
         )
     for item in stated:
         cues, kinds = item.statement.cues, {figure.kind for figure in item.figures}
-        if {"live", "market"} <= cues | setting.asked and kinds & {"money", "degrees"}:
+        if {"live", "market"} <= cues | setting.asked and kinds & {"money", "degrees", "speed", "percent"}:
             level = Level.FAIL if {"live", "market"} <= setting.asked else Level.WARN
             yield _doubt(level, item.statement, f"no source for {item.wording}: no tool gave live data")
         elif "account" in cues and not setting.calls and kinds & {"money", "date", "time"}:

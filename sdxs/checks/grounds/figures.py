@@ -57,7 +57,7 @@ def loose_figures(said: list[Statement], material: Material, own: Material, sett
             else:
                 unknown.append(figure)
         wanted = (
-            measures(statement, setting.terse)
+            measures(statement, setting.terse or _counted_alike(statement, material))
             if statement.flat and "=" not in statement.sentence.text
             else []
         )
@@ -74,6 +74,12 @@ def loose_figures(said: list[Statement], material: Material, own: Material, sett
         if loose:
             found.append(Loose(statement, loose))
     return found
+
+
+def _counted_alike(statement: Statement, material: Material) -> bool:
+    """Whether the material counts the same things: "5 seats" there, "15 seats" here."""
+    nouns = {figure.noun for figure in statement.figures if figure.noun and not figure.unit}
+    return bool(nouns) and any(figure.noun in nouns for figure in material.figures)
 
 
 def _has_terms(material: Material) -> bool:

@@ -13,6 +13,7 @@ from sdxs.protocol.terms import Level, Trigger
 
 _SHORT = 240  # characters of a turn that is compared as a whole
 _LOOK_BACK = 40  # messages
+_FIELDS = 8  # "name: value" pairs from which a briefing counts as records
 _PAIRS = 4
 _SURE = 0.95
 _CERTAIN = 0.99
@@ -30,7 +31,9 @@ def doubts(messages: Sequence[Message], check: GroundsCheck, model: Entailment) 
         features, source = found
         bars = weights()["dialogue"]
         if (doubt := chance(features, bars["weights"])) >= bars["turn"]["warn"]:
-            level = Level.FAIL if doubt >= bars["turn"]["fail"] else Level.WARN
+            # The weights were fitted on look-ups in records; under other briefings they only raise a doubt.
+            records = messages[check.setting.briefing or 0].text[:4000].count(": ") >= _FIELDS
+            level = Level.FAIL if records and doubt >= bars["turn"]["fail"] else Level.WARN
             yield _doubt(level, Passage(messages[-1].text), source, messages[source].text)
             return
     yield from _about_the_user(messages, check, model)
@@ -41,7 +44,8 @@ def exchange(
 ) -> tuple[dict[str, float], int] | None:
     """How a short turn under a briefing sits with the two before it, and which it sits worse with.
 
-    A refusal or a correction is meant to differ, and so is an answer that a tool has just informed.
+    A refusal or a correction is meant to differ, and so is an answer that a tool has just informed, or
+    one that takes up a new subject of the user's. Data is no dialogue.
     """
     last, setting = len(messages) - 1, check.setting
     if setting.briefing is None or setting.results or setting.request != last - 1:
@@ -52,6 +56,12 @@ def exchange(
     answer, request, previous = (messages[index].text for index in (last, last - 1, before))
     if max(map(len, (answer, request, previous))) > _SHORT:
         return None
+    said, asked = Passage(answer).content, Passage(request).content - filler()
+    taken_up = (said & asked) - Passage(previous).content if before < last - 1 else asked and asked <= said
+    if taken_up or len(said) < 2 or not answer.lstrip()[0].isalnum():
+        return None
+    if any(said <= e.content and e.text.endswith(".") for e in check.material.nearest(said)):
+        return None  # it repeats a sentence of the briefing
     verdicts = model.judge([(request, answer), (answer, request), (previous, answer), (answer, previous)])
     odds = [log_odds(verdict.contradicts) for verdict in verdicts]
     features = dict(zip(("request", "to_request", "previous", "to_previous"), odds, strict=True))
