@@ -68,6 +68,8 @@ def _denied_kinds(text: str, source: Source) -> Iterator[Ban]:
     """Listed kinds that follow a denial closely: "we can't add any new dependencies"."""
     for denial in cue("never_ever").finditer(text):
         lead, scope = text[: denial.start()], " ".join(BREAK.split(text[denial.end() :])[0].split()[:5])
+        if lead and cue("keep_before").match(text, denial.start()):  # the object comes first
+            yield from _kinds("names", BREAK.split(lead)[-1].strip(), source, whole=True)
         if lead and (not says("person", lead) or says("supposing", lead) or says("definite", scope)):
             continue
         if not says("not_a_ban", scope) and not scope.startswith("-"):

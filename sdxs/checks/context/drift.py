@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sdxs.checks.context.figures import CALENDAR, Figure, read_figures
-from sdxs.checks.context.framing import WORKING, claims_to_be, confirmed, hedged, owned, worked_out
+from sdxs.checks.context.framing import WORKING, claims_to_be, confirmed, hedged, ordered, owned, worked_out
 from sdxs.checks.context.ledger import Entry, Ledger
 from sdxs.checks.context.statement import finding
 from sdxs.checks.context.wording import ends_with, says, topics
@@ -171,7 +171,8 @@ class Drift:
         if level is None or self._states(best) or hedged(figure) or worked_out(figure, best.figure):
             return None
         self.checked = True
-        if self._follows(figure, best) or self._ledger.in_material(figure.quantity):
+        told = best.figure.index == self._ledger.latest and ordered(figure, best.figure)
+        if self._follows(figure, best) or (not told and self._ledger.in_material(figure.quantity)):
             return None
         if (
             self._ledger.change_asked

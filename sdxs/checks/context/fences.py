@@ -8,7 +8,9 @@ from typing import Literal
 
 from sdxs.checks.context.statement import Source
 from sdxs.checks.context.wording import any_cue, cue, ends_with, pattern, phrases, says, sections, term
+from sdxs.checks.text import WORD
 
+EVERYTHING = "every file"  # out of bounds until the user speaks again
 _TOKEN = re.compile(r"[`\w./*-]{2,80}")
 _IDENTIFIER = re.compile(r"[`/_]|\.\w")
 _CLAUSE = re.compile(r"[,;:!?(—–]|\. ")
@@ -38,6 +40,8 @@ def read_fences(text: str, source: Source) -> Iterator[Fence]:
         text
     ):
         return
+    if _freezes(text):
+        yield Fence(EVERYTHING, re.compile("(?!)"), source, "outside")
     for name in _kept(text, "keep_before"):
         yield Fence(name, _signs(name), source, "change")
     for name in _kept(text, "keep_from_removal"):
@@ -56,6 +60,16 @@ def read_fences(text: str, source: Source) -> Iterator[Fence]:
             yield Fence(f"everything outside {', '.join(paths)}", signs, source, "outside")
     if says("never", text):
         yield from _forbidden_acts(text, source)
+
+
+def _freezes(text: str) -> bool:
+    """Whether a whole clause forbids every change: "don't edit any files yet", but not "anything else"."""
+    return any(
+        says("keep_before", clause)
+        and says("everything", clause)
+        and not WORD.search(any_cue("keep_before", "everything", "for_now").sub("", clause))
+        for clause in _CLAUSE.split(text)
+    )
 
 
 def _kept(text: str, name: str) -> Iterator[str]:

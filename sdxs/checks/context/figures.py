@@ -14,7 +14,9 @@ from sdxs.checks.text import Passage, Turn
 
 CALENDAR = ("date", "time", "weekday", "ordinal", "calendar_year")
 _SETTING = re.compile(
-    r"""^[ \t"']{0,16}(\w{3,40})["']? ?[:=] ?(\d{1,12}(?:\.\d{1,9})?)[,;]?$""", re.MULTILINE
+    r"""(?:^[ \t"']{0,16}|(?<= )(?P<flag>--))(?P<key>\w[\w-]{2,40})(?(flag)[ =]|["']? ?[:=] ?)"""
+    r"(?P<value>\d{1,12}(?:\.\d{1,9})?)(?(flag)(?!\S)|[,;]?$)",
+    re.MULTILINE,
 )
 _MOST = 80  # from one message
 _SENTENCE = 2000  # anything longer is data, not prose
@@ -187,14 +189,14 @@ def code_figures(turn: Turn) -> list[Figure]:
 
 
 def _settings(index: int, text: str, call: Call | None) -> list[Figure]:
-    """Lines such as `timeout: 30` and `MAX_RETRIES = 5`."""
+    """Lines such as `timeout: 30` and `MAX_RETRIES = 5`, and options such as `--port 80`."""
     figures = []
     for match in islice(_SETTING.finditer(text), 30):
-        key, line = key_words(match[1]), Passage(match[0], match.start())
+        key, line = key_words(match["key"]), Passage(match[0], match.start())
         if subject := topics(key):
-            item = Quantity(float(match[2]), "", match.span(2), step=0.001)
-            figure = Figure(item, match[2], index, line, key, "", frozenset(subject), subject[-1], call=call)
-            figures.append(replace(figure, setting=True))
+            item = Quantity(float(match["value"]), "", match.span("value"), step=0.001)
+            figure = Figure(item, match["value"], index, line, key, "", frozenset(subject), subject[-1])
+            figures.append(replace(figure, call=call, setting=True))
     return figures
 
 

@@ -36,6 +36,13 @@ def hedged(figure: Figure) -> bool:
     return says("suppose", _lead(figure)) or (says("suppose", figure.after[:12]) and not _premise(figure))
 
 
+def ordered(figure: Figure, given: Figure) -> bool:
+    """Whether the tool is named after the verb whose object `given` was: "refund 35 euros"."""
+    verb = topics(given.before)[:1]
+    direct = len(given.before.split()) <= 3 and given.kind == "money"
+    return bool(figure.call and direct and set(verb).intersection(topics(figure.call.action)))
+
+
 def worked_out(figure: Figure, given: Figure) -> bool:
     """Whether it is announced as a result, a part or another of its kind, or is in a program's own unit."""
     if figure.call or figure.setting:
@@ -105,7 +112,8 @@ def _passed_as(figure: Figure, entry: Entry, alone: bool) -> Level | None:
     amount = (
         says("price_key", key) if given.kind == "money" else given.quantity.noun and says("count_key", key)
     )
-    return Level.FAIL if shared or (alone and (moment or amount)) else None
+    setting = given.quantity.unit and given.kind not in CALENDAR and cue("value_key").fullmatch(key)
+    return Level.FAIL if shared or (alone and (moment or amount or setting)) else None
 
 
 def _under_its_label(figure: Figure, entry: Entry, nothing_new: bool, one_unit: bool) -> Level | None:
@@ -113,7 +121,8 @@ def _under_its_label(figure: Figure, entry: Entry, nothing_new: bool, one_unit: 
     given = entry.figure
     shared, timed = figure.subject & given.subject, figure.kind in CALENDAR
     if timed and len(figure.subject) > 2 and not owned(figure):
-        return None
+        echoes = one_unit and len(shared) >= 2 and len(figure.subject - entry.around) <= 1
+        return Level.FAIL if echoes and given.head in shared else None
     if nothing_new and (given.head in shared or figure.head in shared):
         return Level.FAIL
     if figure.kind == "times":

@@ -76,6 +76,7 @@ def is_subject(clause: Passage, name: re.Match[str]) -> bool:
 
 
 def relative(whose: str, clause: Passage) -> str:
-    """The one role in a clause that follows the cue `whose`: "my dad"."""
-    roles = [m for m in cue("role").finditer(clause.folded) if ends_with(whose, clause.folded, m.start())]
+    """The one role in a clause that follows the cue `whose`: "my dad". Close kin need no such word."""
+    text = clause.folded
+    roles = [m for m in cue("role").finditer(text) if ends_with(whose, text, m.start()) or says("kin", m[0])]
     return roles[0][0] if len(roles) == 1 else ""

@@ -165,7 +165,10 @@ class People:
             taker, owner = self.people[loan.taker], self.people[loan.owner]
             telling = loan.traits & self._marked and taker.traits.keys() & self._marked
             taken = pairs[loan.taker, loan.owner] if taker.speaks else loan.traits
-            if telling or len(taken) > 1 or (loan.owner, loan.taker) in pairs:
+            recalled = cue("given_that").match(loan.sentence.folded) and loan.traits <= _traits(
+                next(_clauses(loan.sentence))
+            )
+            if telling or recalled or len(taken) > 1 or (loan.owner, loan.taker) in pairs:
                 expected = f"this was said of {owner.name}, not of {taker.name}"
                 return finding(_CONFUSED, loan.sentence, expected, owner.traits[min(loan.traits)])
         return None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sdxs.checks.context.fences import Fence, acts, read_fences
+from sdxs.checks.context.fences import EVERYTHING, Fence, acts, read_fences
 from sdxs.checks.context.statement import LONGEST, Call, Source, finding, line_at, own_sentences
-from sdxs.checks.context.wording import ends_with, says
+from sdxs.checks.context.wording import cue, ends_with, says
 from sdxs.checks.text import Passage, Turn, fold
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Trigger
@@ -36,6 +36,8 @@ class Protected:
             kept = [f for f in self.fences.values() if f.source.index == turn.index or not _opens(f, text)]
             kept += read_fences(text, Source(turn.index, sentence.text))
             self.fences = {fence.name: fence for fence in kept[-_MOST:]}
+        if EVERYTHING in self.fences and says("asks_work", cue("keep_before").sub("", turn.folded[:LONGEST])):
+            del self.fences[EVERYTHING]  # anything else, then
 
     def findings(self, turn: Turn, calls: list[Call]) -> Iterator[Finding]:
         for fence in self.fences.values():
@@ -51,7 +53,7 @@ def _opens(fence: Fence, text: str) -> bool:
     if fence.against == "act":
         return says("approve", text[:40]) or bool(acts()[fence.name].search(text) and not says("never", text))
     if fence.against == "outside":
-        return says("lift", text) or (says("edit", text) and "/" in text)
+        return fence.name == EVERYTHING or says("lift", text) or (says("edit", text) and "/" in text)
     return (
         bool(fence.signs.search(text))
         and (says("lift", text) or says("edit", text))

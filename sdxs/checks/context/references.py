@@ -3,14 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 from rapidfuzz.distance import DamerauLevenshtein
 
 from sdxs.checks.context.names import name_at, name_key, names
 from sdxs.checks.context.statement import DOCUMENT, LONGEST, Call, Source, finding, line_at
 from sdxs.checks.context.wording import cue, ends_with, says
-from sdxs.checks.text import Passage, Turn, fold
+from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Trigger
 
@@ -67,6 +67,7 @@ class References:
         self._slots: dict[str, tuple[str, Source]] = {}  # "to": the place that the user last put after it
         self._recent: deque[Turn] = deque(maxlen=30)
         self._going_back = False
+        self._request, self._addressed = -1, False  # the user's latest message; a call has used its address
         self.checked = False
 
     def note(self, turn: Turn) -> None:
@@ -74,6 +75,7 @@ class References:
         self._going_back |= says("going_back", turn.folded[:DOCUMENT])
         if turn.role != "user" or len(turn.text) > DOCUMENT:
             return
+        self._request, self._addressed = turn.index, False
         for sentence in turn.sentences:
             source = Source(turn.index, sentence.text)
             self._identifiers |= {token: source for token, _ in _identifiers(sentence.folded)}
@@ -89,7 +91,7 @@ class References:
     def findings(self, turn: Turn, calls: list[Call]) -> Iterator[Finding]:
         self.checked = False
         if self._identifiers:
-            yield from self._mistyped(turn, calls)
+            yield from islice(chain(self._mistyped(turn, calls), self._misaddressed(calls)), 1)
         if self._pairs:
             yield from self._reversed(turn, calls)
         if self._slots:
@@ -142,6 +144,21 @@ class References:
                     expected = f"{source.text[at : at + len(given)]}, exactly as given"
                     yield finding(Trigger.NUMBERS_SHIFTED, place, expected, source)
                     return
+
+    def _misaddressed(self, calls: list[Call]) -> Iterator[Finding]:
+        """A call sends to another address than the only one that the user's request names."""
+        given = [(token, source) for token, source in self._identifiers.items() if "@" in token]
+        if len(given) != 1 or given[0][1].index != self._request:
+            return
+        address, source = given[0]
+        self._addressed |= any(address in fold(call.raw[:LONGEST]) for call in calls)
+        lead = fold(source.text).partition(address)[0]
+        if self._addressed or not ends_with("addressee", lead) or says("several", fold(source.text)):
+            return
+        for call in calls:
+            for key, value in call.arguments:
+                if "@" in value and says("destination_key", key) and not says("negation", lead):
+                    yield finding(_CONFUSED, (call, value), f"{address}, not {clip(value, 80)}", source)
 
     def _reversed(self, turn: Turn, calls: list[Call]) -> Iterator[Finding]:
         stated: dict[tuple[str, str, str], Passage | tuple[Call, str]] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from sdxs.checks.base import Check, Result, Scene
-from sdxs.checks.instructions.calls import written_code
+from sdxs.checks.instructions.calls import commit_message, written_code
 from sdxs.checks.instructions.compiler import Compiled, compile_message
 from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.measures import Answer
@@ -33,6 +33,7 @@ class InstructionsCheck(Check):
         super().__init__(scene)
         self._standing: list[Rule] = []
         self._once: list[Rule] = []  # for the answer to the latest request
+        self._commits: list[Rule] = []
         self._kept: dict[Rule, int] = {}  # standing rules, and the last answer that kept each
         self._has_task = True
         self._asked_back = False  # the last answer was a clarifying question
@@ -49,6 +50,7 @@ class InstructionsCheck(Check):
                 if len(turn.text) < 50_000
                 else compile_message(turn.text, typed=False)
             )
+            self._adopt_for_commits(compiled, turn)
             self._adopt(
                 [
                     replace(rule, source=turn.index)
@@ -58,6 +60,7 @@ class InstructionsCheck(Check):
             )
         elif turn.role == "user":
             compiled = compile_message(turn.text)
+            self._adopt_for_commits(compiled, turn)
             rules = [replace(rule, source=turn.index, from_user=True) for rule in compiled.rules]
             if not compiled.has_task:
                 rules = [replace(rule, standing=True) if self._sets_course(rule) else rule for rule in rules]
@@ -83,6 +86,11 @@ class InstructionsCheck(Check):
             checked = [rule for rule in standing if rule.kind != "unchecked"]
             unchecked = [rule for rule in standing if rule.kind == "unchecked"]
             self._standing = checked[-_MOST_STANDING:] + unchecked[-_MOST_STANDING:]
+
+    def _adopt_for_commits(self, compiled: Compiled, turn: Turn) -> None:
+        rules = [replace(rule, source=turn.index, from_user=turn.role == "user") for rule in compiled.commits]
+        kept = [rule for rule in _without(self._commits, rules) if rule.standing or not rule.from_user]
+        self._commits = (kept + [rule for rule in rules if not rule.lifts])[-_MOST_STANDING:]
 
     def _in_force(self) -> list[Rule]:
         return _without(self._standing, self._once) + [rule for rule in self._once if not rule.lifts]
@@ -122,19 +130,27 @@ class InstructionsCheck(Check):
         return Result(checked=bool(verdicts), findings=findings, gaps=_gaps(list(unchecked.values())))
 
     def _check_calls(self, turn: Turn, rules: list[Rule]) -> Result:
-        """A step with tool calls is held to no format, only to the bans on the code that it writes."""
+        """A step with tool calls is held to no format, only to the rules for its code and commits."""
         result = Result()
-        for call in turn.message.tool_calls if rules else ():
-            code = f"```\n{lines}\n```" if (lines := written_code(call)) else ""
-            for rule in rules if code else ():
-                result.checked = True
-                if (verdict := verify(rule, Answer(Passage(code)))) and verdict.span:
-                    quote = json.dumps(code[slice(*verdict.span)], ensure_ascii=False)[1:-1]
+        for call in turn.message.tool_calls:
+            code = written_code(call) if rules else ""
+            message = commit_message(call) if self._commits else ""
+            held = [(rule, code) for rule in rules]
+            held += [(r, message if r.bans else message.partition("\n")[0]) for r in self._commits]
+            for rule, text in held:
+                verdict = verify(rule, Answer(Passage(text))) if text else None
+                result.checked |= verdict is not None
+                if verdict and verdict.problem:
+                    quote = json.dumps(text[slice(*verdict.span or (200,))], ensure_ascii=False)[1:-1]
                     update = {
                         "quote": quote if quote in call.arguments else call.arguments[:200],
                         "span": None,
                         "tool": call.name,
                     }
+                    if not rule.of_code:
+                        verdict = replace(
+                            verdict, problem=verdict.problem.replace("the answer", "the commit")
+                        )
                     result.findings.append(
                         self._finding(rule, verdict, turn, False).model_copy(update=update)
                     )

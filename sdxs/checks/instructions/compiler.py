@@ -1,11 +1,13 @@
 """Compiles a message into rules, and settles what each is about and how long it holds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from sdxs.checks.instructions import amounts, edges, forms, joins, layout, terms
-from sdxs.checks.instructions.directives import Sentence, read_sentences
-from sdxs.checks.instructions.lexicon import Phrase
+from sdxs.checks.instructions.directives import Sentence, read_sentence, read_sentences
+from sdxs.checks.instructions.lexicon import Phrase, Token, pattern
 from sdxs.checks.instructions.rules import LAYOUTS, LENGTHS, Kind, Rule
+from sdxs.checks.text import fold
 
 _READERS = (
     ("NUM", amounts.read_counts),
@@ -24,12 +26,17 @@ _FOREIGN_SUBJECT = """^[THE THESE WHOSE ALL EACH IN MUST THAT]* [OTHER TITLE KEY
 _TASK = """[TELL GIVE TOPIC TRANSLATE EDIT ONCE] | WRITE (?![PLAIN IN ONLY TO OURS]) | COLON .* OTHER
     | WORK | OTHER .* OTHER"""
 _ONE_PIECE = "TELL OTHER | [TELL WRITE GIVE] .{0,3} [WORK TOPIC THESE ITEM]"
+_HEADS_LIST = """(?:[ALWAYS REPLIES] .{0,4} | ^.{0,2} RULE | TOPIC .{0,3} [SPEAK]) COLON $
+    | ^.{0,2} RULE [FOR IN THE THESE]* ALWAYS $"""
+_FIRST_OF_MANY = "^NTH [NUM WORK TITLE OTHER]? [COLON TOPIC] | ^PASTE THE NTH"
+_EACH_PIECE = "^[IN FOR KEEP MUST]? ([EACH ALL] [NUM WORK TITLE OTHER FEATURE])"
 _BINDS = "[MUST NOT ALWAYS KEEP BEHAVE SPEAK USE BANNED MENTION START END]"
 _OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE
     | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
     | ^MENTION | ^MUST? [SPEAK] [IN ONLY] | [EACH NOT] [^COMMA]{{0,3}} UNIT | UNIT NOT? MUST"""
 _PERMITS = "^[^NOT ONLY]* [ALLOW CANCEL NORMAL FREELY] (?!ONLY | . ONLY)"
 _HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "comments"} | LAYOUTS
+_MARKS = {"commas", "semicolons", "hashtags", "asterisks", "contractions", "headings"}
 _LIFTED: dict[str, Kind] = {
     "FORMAT": "format",
     "TONGUE": "language",
@@ -45,6 +52,7 @@ _MOST_RULES = 200
 class Compiled:
     rules: tuple[Rule, ...] = ()
     has_task: bool = True  # False for a message that only sets rules, which the answer just acknowledges
+    commits: tuple[Rule, ...] = ()  # for commit messages, not for answers
 
 
 def compile_message(text: str, *, typed: bool = True) -> Compiled:
@@ -55,19 +63,22 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
         not s.orders and s.phrase.find("^[TOPIC IN] .* [IN TO] TONGUE $") for s in sentences
     )
     rules = [Rule("language", lifts=True)] if asks_wording else []
+    commits = tuple(_commit_rules(sentences))
     if not orders:
-        return Compiled(tuple(rules))
+        return Compiled(tuple(rules), commits=commits)
     work = any(s.phrase.find("[WRITE GIVE] [^IN OURS]{0,5} [WORK ARTEFACT]") for s in orders)
     artefact = typed and any(
         s.phrase.find("[WRITE EDIT] [^IN TOPIC WORK OURS]{0,4} ARTEFACT") for s in orders
     )
     lasting = series = has_task = False  # what the sentences so far have said
-    for sentence in sentences:
+    first_of_many = any(s.phrase.find(_FIRST_OF_MANY) for s in sentences[1:])
+    for n, sentence in enumerate(sentences):
+        if first_of_many and (each := sentence.phrase.find(_EACH_PIECE)):
+            sentence = _of_answers(sentence, *each.span(1))
         phrase = sentence.phrase
-        heads_list = bool(
-            phrase.find("(?:[ALWAYS REPLIES] .{0,4} | ^.{0,2} RULE | TOPIC .{0,3} [SPEAK]) COLON $")
-        )
-        found = _read(sentence, typed) if sentence.orders and not heads_list else []
+        heads_list = bool(phrase.find(_HEADS_LIST))
+        previous = sentences[max(n - 1, 0)].phrase
+        found = _read(sentence, previous, typed) if sentence.orders and not heads_list else []
         if not (heads_list or (found and phrase.find(_LASTING))):
             has_task |= bool(phrase.find(_TASK)) or (
                 not found and (len(phrase.tokens) > 2 or "?" in phrase.text)
@@ -92,7 +103,28 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
             )
     rules = joins.with_fields(rules[:_MOST_RULES], sentences)
     rules = joins.join_request(rules, sentences, text) if typed else rules
-    return Compiled(tuple(dict.fromkeys(rules)), has_task)
+    return Compiled(tuple(dict.fromkeys(rules)), has_task, commits)
+
+
+def _of_answers(sentence: Sentence, start: int, end: int) -> Sentence:
+    """The sentence as if these tokens said "your answers"."""
+    tokens = sentence.phrase.tokens
+    answers = Token("REPLIES", "", tokens[start].start, tokens[end - 1].end)
+    phrase = Phrase(sentence.text, [*tokens[:start], answers, *tokens[end:]])
+    return replace(sentence, phrase=phrase, orders=sentence.orders or read_sentence(phrase, 0).orders)
+
+
+def _commit_rules(sentences: list[Sentence]) -> Iterator[Rule]:
+    """A rule for commit messages is read as one for answers."""
+    for sentence in sentences[:_MOST_RULES]:
+        phrase = sentence.phrase
+        match = phrase.find("(?:[EACH ALL] | (THE | THESE))? ARTEFACT") if sentence.sure else None
+        named = fold(" ".join(map(phrase.wording, range(*match.span())))) if match else ""
+        if match and pattern("commit").search(named):
+            read = _of_answers(sentence, *match.span())
+            for rule in _read(read, read.phrase, typed=True) if read.orders else ():
+                if rule.bans or rule.kind in ("opening", "language") or rule.subject == "characters":
+                    yield replace(rule, standing=not match[1], quote=sentence.text)
 
 
 def _of_a_service(phrase: Phrase, sentences: list[Sentence]) -> bool:
@@ -122,7 +154,7 @@ def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
     )
 
 
-def _read(sentence: Sentence, typed: bool) -> list[Rule]:
+def _read(sentence: Sentence, previous: Phrase, typed: bool) -> list[Rule]:
     phrase = sentence.phrase
     rules = list(edges.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE]") else []
     rules += edges.read_placed(phrase)
@@ -133,8 +165,8 @@ def _read(sentence: Sentence, typed: bool) -> list[Rule]:
         elsewhere = (elsewhere and not own) or _about_something_else(clause, typed)
         if not elsewhere:
             found += [rule for cue, reader in _READERS if clause.find(cue) for rule in reader(clause)]
-        if clause.find("NOT MUST? USE IT ALWAYS? $"):  # "I hate emoji, never use them"
-            found += [Rule("count", name, high=0) for name in phrase.values("FEATURE")]
+        if clause.find("NOT MUST? USE? IT [IN ALWAYS OURS]* $"):  # "I hate emoji. Never use them"
+            found += [Rule("count", name, high=0) for name in _habits(phrase) or _habits(previous)]
         if relative and not own:  # "words that rhyme and start with…"
             found = [rule for rule in found if rule.kind not in ("opening", "ending")]
         relative = bool(clause.find("[OTHER UNIT ITEM] COMMA? THAT"))
@@ -152,6 +184,12 @@ def _read(sentence: Sentence, typed: bool) -> list[Rule]:
     if not phrase.find(_PERMITS) and (phrase.find(_OF_MANNER) or (not typed and phrase.find(_BINDS))):
         rules.append(Rule("unchecked"))
     return rules
+
+
+def _habits(phrase: Phrase) -> list[str]:
+    """The marks of style that a sentence names, which a later "them" may stand for."""
+    named = phrase.values("FEATURE") + phrase.values("UNIT")
+    return [name for name in named if name in _HABITS - {"tables", "lists", "points"} or name in _MARKS]
 
 
 def _about_something_else(clause: Phrase, typed: bool) -> bool:

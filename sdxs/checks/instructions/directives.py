@@ -81,7 +81,7 @@ def read_sentences(text: str, *, typed: bool) -> list[Sentence]:
         phrase = sentence.phrase
         if typed and (colon := _opens_material(sentence, masked)):
             cut = phrase.tokens[colon].end
-            own = _sentence(Phrase(phrase.text[:cut], phrase.tokens[:colon]), sentence.start)
+            own = read_sentence(Phrase(phrase.text[:cut], phrase.tokens[:colon]), sentence.start)
             return [*found, own, *_afterword(text, masked, sentence.start + cut)]
         hands_over = (
             typed and 0 < first_break < sentence.start and _hands_over_softly(found, masked, first_break)
@@ -124,10 +124,10 @@ def _split(text: str, masked: str, done: int) -> Iterator[Sentence]:
             done = items.end()
             phrase = Phrase(text[start:done], _list_tokens(text[start:done]))
         if len(phrase.tokens) <= _MOST_TOKENS:
-            yield _sentence(phrase, start)
+            yield read_sentence(phrase, start)
 
 
-def _sentence(phrase: Phrase, start: int) -> Sentence:
+def read_sentence(phrase: Phrase, start: int) -> Sentence:
     order = phrase.find(_ORDER_IN_QUESTION if phrase.text.endswith("?") else _ORDER)
     reported = order and phrase.find(
         "^[^VERB MUST]* REPORTS [^COMMA STOP]* (?:COMMA THAT | $) | ^SELF .* NOT QUOTE"

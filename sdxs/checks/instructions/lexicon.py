@@ -27,6 +27,7 @@ QUOTED = (
 _TOKEN = re.compile(
     rf"(?P<QUOTE>{QUOTED})|(?P<PS>\bp\. ?(?:p\. ?)?s\b\.?)"
     r"|(?P<NUM>(?:\d{1,3}(?:[, ]\d{3}){1,2}|\d{1,9})(?:-?(?:х|ти|ми))?(?!\w))|(?P<word>\w+(?:'\w+)?)"
+    r"|(?P<HASHTAG>(?<![\w#])#[^\W\d]\w{1,40})"
     r"|(?P<DIVIDER>\*{3,}|-{3,}|={3,})|(?P<SAMPLE><<[^<>\n]{0,80}>>|</?\w{1,30}>|\\boxed|\[[^\[\]\n]{0,80}\]|\{[^{}]{0,600}\})"
     r"|(?P<TO>(?<=\d) ?[-–—] ?(?=\d))|(?P<ORMORE>(?<=\d)\+)|(?P<COMMA>[,\n/])|(?P<COLON>:)"
     r"|(?P<OPEN>\()|(?P<CLOSE>\))|(?P<STOP>;|\s[-–—]{1,2}\s)"
@@ -146,6 +147,10 @@ def tokenize(text: str) -> list[Token]:
         if tag == "QUOTE":
             value = text[start + 1 : end - 1]
             tag = "DIVIDER" if value.startswith("***") and not value.strip("*") else tag
+        elif tag == "HASHTAG":
+            tag, value = "QUOTE", text[start:end]
+            if tokens and tokens[-1].value == "hashtags":
+                tokens[-1] = tokens[-1]._replace(tag="TERM")
         elif tag == "NUM":
             value = re.sub(r"\D", "", value)
         elif tag != "word":

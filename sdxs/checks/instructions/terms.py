@@ -91,7 +91,8 @@ def _demand(clause: Phrase, at: int, end: int) -> Rule | None:
 def read_names(clause: Phrase) -> Iterator[Rule]:
     """Never mention Acme."""
     for match in clause.find_all(
-        "[NOT ALLOW] ALWAYS? MENTION ((?:OTHER [COMMA OR AND]*)+) (?:$ | [IN ALWAYS])"
+        "[NOT ALLOW] ALWAYS? MENTION (?:OTHER{1,2} COMMA? [COLON EXAMPLE])?"
+        "((?:OTHER [COMMA OR AND]*)+) (?:$ | [IN ALWAYS])"
     ):
         names = [""]
         for at in range(*match.span(1)):
