@@ -23,7 +23,8 @@ now = datetime.now(UTC).replace(second=0, microsecond=0)
 period = Filter(since=None if days == "all" else now - timedelta(int(days)))
 scope = filters.query(period)
 counts = figures.incidents(period)
-waiting = store().lists.incidents(period.model_copy(update={"status": "open"}), 5)
+unreviewed = period.model_copy(update={"status": "open"})
+waiting = store().lists.faults(unreviewed, 5)
 
 view.show(render("overview.states", figures.states(period), scope), key="states")
 
@@ -33,7 +34,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         triage.set_queue(period)
         triage.open_next()
 if waiting.total:
-    view.show(render("lists.incidents", waiting.items), key="queue_head")
+    view.show(render("lists.incidents", waiting.items, filters.query(unreviewed)), key="queue_head")
 
 left, right = st.columns([2, 1])
 with right:

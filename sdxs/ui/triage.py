@@ -124,6 +124,7 @@ def _release_form(story: Story) -> None:
 
 def bulk_bar(ids: Sequence[str]) -> None:
     selected, change = words.count(len(ids), "incident"), {}
+    number = st.session_state.get("bulk_round", 0)
     with st.bottom, st.container(horizontal=True, vertical_alignment="center", border=True):
         place = st.container().empty()
         place.markdown(f"**{selected} selected**")
@@ -138,10 +139,12 @@ def bulk_bar(ids: Sequence[str]) -> None:
             accept_new_options=True,
             label_visibility="collapsed",
             width=160,
+            key=f"bulk_assignee_{number}",
         ):
             change = {"assignee": assignee}
     if not change:
         return
+    st.session_state["bulk_round"] = number + 1  # clears the selection, even if this run is cut short
     for start in range(0, len(ids), _BULK_STEP):
         place.progress(start / len(ids), f"{start:,} of {selected} done")
         _annotate(ids[start : start + _BULK_STEP], **change)
@@ -150,7 +153,6 @@ def bulk_bar(ids: Sequence[str]) -> None:
                 f". {start:,} of {selected} were done before that." if start else ""
             )
             break
-    st.session_state["bulk_round"] = st.session_state.get("bulk_round", 0) + 1
     st.rerun()
 
 

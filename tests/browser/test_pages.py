@@ -73,12 +73,17 @@ def test_an_upload_is_previewed_imported_grouped_handled_at_once_and_exported(se
     expect(page.get_by_text("30 incidents selected")).to_be_visible()
     button(page, re.compile("^Resolve$")).click()
     expect(page.locator(".item.handled")).to_have_count(1)
+    page.get_by_role("checkbox", name="Select all").check()
+    expect(page.get_by_text("31 incidents selected")).to_be_visible()
+    page.get_by_role("combobox", name="Assign to").fill("Kim")
+    page.get_by_role("option", name="Kim").click()
+    expect(page.get_by_text("Open · Kim")).to_be_visible()
     page.get_by_role("link", name="30 alike").click()
     expect(page.locator(".item.handled")).to_have_count(25)
 
     button(page, "Export").click()
     rows = list(csv.DictReader(io.StringIO(downloaded(page, page.get_by_text("CSV of incidents")))))
-    assert [row["status"] for row in rows] == ["resolved"] * 30
+    assert [(row["status"], row["assignee"]) for row in rows] == [("resolved", "Kim")] * 30
 
 
 def test_replay_steps_plays_jumps_and_follows_a_live_session(server, visit):
