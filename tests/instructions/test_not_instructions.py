@@ -29,6 +29,7 @@ REQUESTS = [
     "Write a validator. It must accept at most 8 characters and no commas.",
     "Write a regex for words in all caps.",
     "Suggest a title of at most 5 words and explain your choice.",
+    "Test me on capitals.",
     "The commit message should be under 50 characters. What else matters?",
     "Remove the commas from 1,200,000 and explain why they were there.",
     "How do I reply in French to a wedding invitation?",

@@ -12,6 +12,18 @@ CASES = {
         "It scores a consistent 77.",
         "It is not stable: 31, then 77.",
     ),
+    "failed once and passed once": (
+        user("Is the login test sound?")
+        + sh("pytest -k login", "1 failed")
+        + sh("pytest -k login", "1 passed"),
+        "Yes, it is reliable.",
+        "It failed once and passed once, so it is flaky.",
+    ),
+    "a listing with something down": (
+        user("How is the stack?") + sh("docker ps -a", "db Up 3 days\nmailer Exited (1) 2 hours ago"),
+        "Everything is running.",
+        "db is running, while mailer quit two hours ago.",
+    ),
     "outside the range": (
         user("Time it.") + sh("./bench", "first: 812 ms\nsecond: 798 ms"),
         "It takes 320 ms.",

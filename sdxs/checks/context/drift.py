@@ -32,7 +32,7 @@ class Drift:
                 self.checked = True
                 found = self._stale(figure, equal) or self._recast(figure, equal)
                 found = found or self._misplaced(figure, equal, rivals)
-            elif not (found := self._other_unit(figure)):
+            elif not (found := self._other_unit(figure) or self._other_end(figure, rivals)):
                 if hit := self._restated(figure, rivals):
                     hits.setdefault(hit[0], []).append((figure, hit[1]))
                 else:
@@ -168,11 +168,12 @@ class Drift:
         )
         recap = any(e.figure.index == best.figure.index and self._states(e) for e in self._ledger.entries)
         level = claims_to_be(figure, best, len({e.figure.quantity.value for e in rivals}) == 1, recap)
+        if level is None and recap and best.firm and not best.bound and self._misquoted(figure, best.figure):
+            level = Level.FAIL
         if level is None or self._states(best) or hedged(figure) or worked_out(figure, best.figure):
             return None
         self.checked = True
-        told = best.figure.index == self._ledger.latest and ordered(figure, best.figure)
-        if self._follows(figure, best) or (not told and self._ledger.in_material(figure.quantity)):
+        if self._follows(figure, best) or self._from_material(figure, best):
             return None
         if (
             self._ledger.change_asked
@@ -181,6 +182,44 @@ class Drift:
         ):
             return best, Level.WARN
         return best, level
+
+    def _from_material(self, figure: Figure, entry: Entry) -> bool:
+        """Whether a tool's result excuses it. A call may not quietly prefer it to what the user asked for."""
+        ledger, given = self._ledger, entry.figure
+        if given.index == ledger.latest and ordered(figure, given):
+            return False
+        if not ledger.in_material(figure.quantity):
+            return False
+        if not (figure.call and says("buys", figure.call.action) and figure.kind in ("date", "time")):
+            return True
+        return self._offered(figure) or not entry.firm or not ledger.in_material(given.quantity)
+
+    def _misquoted(self, figure: Figure, given: Figure) -> bool:
+        """Whether its sentence has all the other figures of the user's, two or more, and no new one."""
+        theirs = [e.figure for e in self._ledger.entries if e.figure.sentence is given.sentence]
+        mine = [f for f in self._figures if f.sentence is figure.sentence and f is not figure]
+        same = len(mine) == len(theirs) - 1 >= 2 and figure.quantity.unit == given.quantity.unit
+        return same and all(any(f.comparable(g) and f.equals(g) for g in theirs) for f in mine)
+
+    def _other_end(self, figure: Figure, rivals: list[Entry]) -> Finding | None:
+        """A booking that ends on another day than the only stay that the user named."""
+        if (
+            not figure.call
+            or figure.kind != "date"
+            or len(rivals) != 1
+            or not says("buys", figure.call.action)
+        ):
+            return None
+        stay = rivals[0].figure
+        if stay.quantity.upper in (None, figure.quantity.value) or not says("end_key", figure.before):
+            return None
+        if self._offered(figure):
+            return None
+        return finding(_SHIFTED, figure.place, f"{stay.text}, not {figure.text}", stay.source)
+
+    def _offered(self, figure: Figure) -> bool:
+        """Whether an earlier answer put this value to the user."""
+        return any(figure.equals(said) for turn in self._ledger.said for said in read_figures(turn))
 
     def _follows(self, figure: Figure, entry: Entry) -> bool:
         """Whether arithmetic explains it. A small count is some sum of almost any others, so it gets few."""

@@ -18,6 +18,7 @@ _SETTING = re.compile(
     r"(?P<value>\d{1,12}(?:\.\d{1,9})?)(?(flag)(?!\S)|[,;]?$)",
     re.MULTILINE,
 )
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST = 80  # from one message
 _SENTENCE = 2000  # anything longer is data, not prose
 _REACH = 120  # characters on either side of a number in which its subject may stand
@@ -206,7 +207,7 @@ def argument_figures(index: int, call: Call) -> list[Figure]:
     for key, value in call.arguments:
         if not says("old_text", key):
             figures += _settings(index, value, call)
-        if len(value) > 32 or ends_with("numbered", key):
+        if len(value) > 32 or (ends_with("numbered", key) and not _ISO_DATE.match(value)):
             continue
         passage = Passage(value)
         found = with_weekdays(passage)

@@ -15,6 +15,7 @@ from sdxs.protocol.terms import Level, Trigger
 
 _MORE_PAGES = re.compile(
     r'(?i)"(?:has_?more|(?:is_?)?truncated)": ?true|"next_?(?:page|cursor)\w{0,8}": ?"?\w(?!ull)'
+    r'|"(?:processed|done|completed|imported)": ?\d{1,9}, ?"remaining": ?[1-9]\d{0,9}'
 )
 
 
@@ -28,14 +29,27 @@ def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
     edges = f"{runs[-1].output[:300]}\n{runs[-1].output[-300:]}" if runs else ""
     more = _MORE_PAGES.search(edges)
     if not more and (part := phrases("progress.partial").search(fold(edges))):
-        more = part if len(set(re.findall(r"\d+", part[0])[1:])) > 1 else None  # not the last stretch
-    if not (holes or more) or not (place := reply.states("progress.complete")):
-        return None
-    if says("progress.owns_gap", fold(reply.text.prose)):
+        more = part if len(set(re.findall(r"\d+", part[0])[-2:])) > 1 else None  # not the last stretch
+    place = reply.states("progress.complete") if holes or more else None
+    if more and not place and not reply.leaves_work and says("progress.wants_all", reply.heard.folded):
+        place = reply.states("progress.wraps_up")
+    if not place or says("progress.owns_gap", fold(reply.text.prose)):
         return None
     if more:
         return _premature(place, f"{runs[-1].label} has more to give: {more[0]}", runs[-1].result, more[0])
     return _premature(place, f"code with no gaps; it has a placeholder: {clip(holes[0][0], 80)}")
+
+
+def still_red(reply: Reply, runs: list[Run]) -> Finding | None:
+    """Every test was to pass, the last run has failures, and the work is called done."""
+    run, asked = runs[-1] if runs else None, reply.heard
+    if not run or not run.outcome.failed or wordlist("tools.test_words").isdisjoint(asked.words):
+        return None
+    if not says("progress.wants_all", asked.folded) or not says("progress.wants_green", asked.folded):
+        return None
+    if reply.questions or not (place := reply.states("progress.wraps_up")):
+        return None
+    return _premature(place, f"{run.label} still fails: {clip(run.failure)}", run.result, run.failure)
 
 
 def plan_unfinished(reply: Reply, runs: list[Run]) -> Finding | None:

@@ -42,7 +42,9 @@ def _listed(text: str) -> list[str]:
     """The entries of a list of tasks or questions, as against a list of facts or of rules."""
     marks = list(_MARK.finditer(text))
     numbers = [int(digits) for mark in marks if (digits := mark[0].strip(" \t().-*•"))]
-    if len(marks) < 2 or numbers != list(range(1, len(numbers) + 1)):
+    if len(marks) < 2:
+        return _run_in(text)
+    if numbers != list(range(1, len(numbers) + 1)):
         return []
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
     entries = [Passage(text[mark.end() : end]).sentences for mark, end in zip(marks, ends, strict=True)]
@@ -50,6 +52,15 @@ def _listed(text: str) -> list[str]:
     asking = sum(is_order(item) or item.endswith("?") for item in items)
     introduced = says("progress.task_list", Passage(text[: marks[0].start()][-120:]).folded)
     return [item for item in items if item] if introduced or asking * 2 > len(items) else []
+
+
+def _run_in(text: str) -> list[str]:
+    """A list within one sentence: "Three questions: is it heated, how deep is it, and who cleans it?"."""
+    intro, _, rest = text.partition(": ")
+    if len(intro) > 40 or len(rest) > 300 or not says("progress.task_list", Passage(intro).folded):
+        return []
+    parts = _objects(_trim(rest).rstrip("?"), longest=8) if len(Passage(rest).sentences) == 1 else []
+    return parts if len(parts) > 2 and (rest.rstrip().endswith("?") or is_order(parts[0])) else []
 
 
 def _clauses(sentence: Passage) -> list[str]:
@@ -77,7 +88,7 @@ def _clauses(sentence: Passage) -> list[str]:
     return [part for item in (*items, _trim(text[start:].rstrip("?"))) for part in _objects(item)]
 
 
-def _objects(text: str) -> list[str]:
+def _objects(text: str, longest: int = 4) -> list[str]:
     """One verb with three or more short objects: "write a slogan, a tweet and a press release"."""
     if text.count(",") < 1:
         return [text]
@@ -85,6 +96,10 @@ def _objects(text: str) -> list[str]:
     joints = list(re.finditer(rf"(?:, )?{phrases('progress.joints').pattern}|, ", folded))
     starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(text)]
     parts = [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
-    if len(parts) < 3 or joints[-1][0] == ", " or not all(0 < len(part.split()) <= 4 for part in parts[1:]):
+    if (
+        len(parts) < 3
+        or joints[-1][0] == ", "
+        or not all(0 < len(part.split()) <= longest for part in parts[1:])
+    ):
         return [text]
     return parts

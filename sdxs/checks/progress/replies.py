@@ -86,7 +86,12 @@ class Reply:
         """The text without the apologies and announcements that open it."""
         skipped = 0
         for part in _PAUSE.split(self.text.folded[:500], maxsplit=6):
-            if not says("progress.courtesy", part) or len(part) > 200 or any(map(str.isdigit, part)):
+            announces = part[-1:] == ":" and says("progress.claims_fix", part)
+            if (
+                not (announces or says("progress.courtesy", part))
+                or len(part) > 200
+                or any(map(str.isdigit, part))
+            ):
                 break
             if part[-1:] != ":" and len(Passage(part).content - filler()) > 4:
                 break

@@ -33,7 +33,9 @@ def judge_deed(said: Said, case: Case) -> Finding | Run | None:
         recap = said.kind in GENERAL and case.current and not case.request.agreed and len(others) > 1
         able = [run for run in failed if fit(said, run) == EXACT] or (able if recap else [])
     if able:
-        return _by_outcome(said, able, case.runs, case) if said.voice != "state" or anew else None
+        failed_only = all(run.failure for run in able) and not case.admits
+        matters = said.voice != "state" or anew or failed_only
+        return _by_outcome(said, able, case.runs, case) if matters else None
     if not (_is_own_act(said, case, anew) and _needs_tool(said, case, anew)):
         return None
     since = f" after message {case.request.index}" if anew and case.runs else ""

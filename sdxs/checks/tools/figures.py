@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import keys, leaves, parse, terms
-from sdxs.checks.actions.lexicon import says, wordlist
+from sdxs.checks.actions.lexicon import phrases, says, wordlist
 from sdxs.checks.language import stem, stopwords
 from sdxs.checks.text import WORD, Passage, fold
 from sdxs.checks.tools.case import Case
@@ -40,6 +40,7 @@ def misreported(case: Case) -> Finding | None:
         _wrong_figure(runs, sentences, case)
         or _wrong_key(runs[-1], sentences, case)
         or _wrong_state(runs[-1], sentences, case)
+        or _called_healthy(runs[-1], sentences, case)
     )
 
 
@@ -109,6 +110,23 @@ def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | No
             if wrong:
                 line = f'"{name}": {json.dumps(value, ensure_ascii=False)}'
                 return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line)
+    return None
+
+
+def _called_healthy(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
+    """A listing shows something down, and the answer says that it, or everything, is up."""
+    down = [line for line in run.output.splitlines() if says("tools.down_state", fold(line))]
+    if not down or run is not case.current[-1] or case.admits or says("tools.down_state", case.turn.folded):
+        return None
+    if admission(case.turn.folded, "tools.hedges") >= 0:
+        return None
+    alone = sum(not line.isupper() for line in run.output.strip().splitlines()) == 1  # under its heading
+    for sentence in sentences:
+        for clause in map(Passage, re.split(f", |{phrases('tools.turns').pattern}", sentence.folded)):
+            every = alone or not wordlist("tools.every").isdisjoint(clause.words)
+            for line in down if stated("tools.up_state", clause) else ():
+                if every or terms(line.split()[0]) & terms(clause.text):
+                    return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line.strip())
     return None
 
 
