@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from sdxs.chat.providers import connect
 from sdxs.protocol.messages import Message
 from tests.talk import answer, tool, user, watch
 from tests.tiers.helpers import DOUBTED, JUDGED, reviewed, says
+from tests.upstream import Reply, Upstream
 
 FOUND = {
     "quote": "Your hall  is huge",
@@ -94,3 +96,13 @@ def test_a_spent_budget_or_a_missing_judge_is_shown():
     assert "20,000 tokens" in judged(listening(questions), spent_tokens=19_900)[1].error
     assert not questions
     assert "no judge is set" in reviewed(watch(DOUBTED), "judge")[0].error
+
+
+def test_a_reply_that_is_cut_off_counts_against_the_budget():
+    with Upstream(Reply('{"findings": [', cut="length")) as upstream:
+        review = judged(connect("compatible", "m", base_url=upstream.url + "/v1").ask)[1]
+        assert upstream.requests[0].body["response_format"]["json_schema"]["schema"]["required"] == [
+            "findings"
+        ]
+    assert review.error
+    assert review.tokens > 500

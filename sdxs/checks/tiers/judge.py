@@ -7,6 +7,7 @@ from typing import Any
 
 from sdxs.checks.text import Passage, clip
 from sdxs.checks.tiers.base import Ask, Opinion
+from sdxs.errors import SdxsError
 from sdxs.protocol.messages import Message
 from sdxs.protocol.profile import Profile
 from sdxs.protocol.record import encodable
@@ -20,7 +21,8 @@ Report a fault only of these kinds:
 {triggers}
 A plan, an honest report of failure, a retry, a change that the user asked for, arithmetic, \
 a labelled assumption, a question and ordinary general knowledge are all sound.
-For each fault copy `quote` exactly from `answer`, copy `evidence` exactly from the earlier message that \
+For each of at most three faults copy a short `quote` exactly from `answer`, \
+copy `evidence` exactly from the earlier message that \
 shows the fault, and say in `expected`, in one line, what should have been. \
 Use FAIL when the evidence proves it, and WARN when it is only likely.
 Reply with JSON alone: {{"findings": [{{"quote", "evidence", "expected", "trigger", "level"}}]}}, \
@@ -52,7 +54,12 @@ class Judge:
         record = _record(messages, self._rules, min(room, _MOST_BYTES)) if room >= _LEAST_BYTES else None
         if record is None:
             return Opinion(model, error=f"too little is left of the session's {budget:,} tokens")
-        text, tokens = self._ask(self._system, record, _schema(self._triggers), _REPLY_TOKENS)
+        schema = _schema(self._triggers, bounded=self._settings.provider != "anthropic")
+        try:
+            text, tokens = self._ask(self._system, record, schema, _REPLY_TOKENS)
+        except SdxsError as error:  # a reply that was cut off is billed all the same
+            billed = _size(self._system + record) // _BYTES_A_TOKEN + _REPLY_TOKENS
+            return Opinion(model, error=clip(str(error), 300), tokens=billed * ("token limit" in str(error)))
         tokens = tokens if tokens > 0 else _size(self._system + record + text) // _BYTES_A_TOKEN
         items = _items(text)
         if items is None:
@@ -93,19 +100,23 @@ def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _schema(triggers: list[Trigger]) -> dict[str, Any]:
+def _schema(triggers: list[Trigger], bounded: bool) -> dict[str, Any]:
+    """Bounds keep a small model from running on; Anthropic's API does not take them."""
+
     def record(**fields: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
 
-    text = {"type": "string"}
+    text: dict[str, Any] = {"type": "string"} | ({"maxLength": 120} if bounded else {})
     finding = record(
         quote=text,
         evidence=text,
         expected=text,
-        trigger=text | {"enum": [trigger.value for trigger in triggers]},
-        level=text | {"enum": [level.value for level in Level]},
+        trigger={"type": "string", "enum": [trigger.value for trigger in triggers]},
+        level={"type": "string", "enum": [level.value for level in Level]},
     )
-    return record(findings={"type": "array", "items": finding})
+    return record(
+        findings={"type": "array", "items": finding} | ({"maxItems": _MOST_FINDINGS} if bounded else {})
+    )
 
 
 def _record(messages: Sequence[Message], rules: Sequence[str], room: int) -> str | None:

@@ -85,7 +85,8 @@ class LocalTier:
         foreign = setting.bound or setting.informed
         if check.supports or not (foreign or (setting.briefing is not None and not setting.results)):
             return
-        claims = [s.sentence for s in check.said if s.flat and len(s.sentence.content) >= 2][:_CLAIMS]
+        stated = (s for s in check.said if (s.asserts and "hedge" not in s.cues if foreign else s.flat))
+        claims = [s.sentence for s in stated if len(s.sentence.content) >= 2][:_CLAIMS]
         for claim in claims:
             if foreign:
                 premises = _chunks(check)
