@@ -54,7 +54,7 @@ class Speech:
         )
 
     def closing(self) -> str:
-        """What follows the request in a fresh context: the concrete error, the anchor and one step."""
+        """What stands beside the request in a fresh context: the concrete error, the anchor and one step."""
         broken = self._broken_rules()
         rules = [*(rule for rule in self._anchor(rules=True) if rule not in broken), *broken][
             1 - MOST_RULES :
@@ -64,13 +64,11 @@ class Speech:
         step = self._step("reset_step")
         if self.cause is Dimension.CONTEXT and not rules and self._was_short():
             step = self._words["one_sentence"]
-        text = _lines(
-            self._done(),
-            faults and self._words["before"].format(faults=faults),
-            *inputs,
-            step,
-            self._must(rules),
+        error = faults and self._words["before"].format(faults=faults)
+        ending = (
+            (self._must(rules), step) if self.cause is Dimension.INSTRUCTIONS else (step, self._must(rules))
         )
+        text = _lines(self._done(), error, *inputs, *ending)
         return text or str(self._words["go_on"])
 
     def _was_short(self) -> bool:
@@ -123,7 +121,7 @@ class Speech:
         came = words["came"].format(quote=clip(finding.quote))
         if finding.tier is Tier.ORACLE:
             reason = finding.expected.partition(": ")[2]
-            idle = reason == words["oracle"]["wrong"] and (not quote or len(self._failures) > 1)
+            idle = reason == words["oracle"]["wrong"]  # it adds nothing, and a small model parrots it
             return "", "" if idle else words["expected"].format(expected=clip(reason, 400))
         if finding.dimension is Dimension.TOOLS and self._failed_call():
             return came if quote else "", ""
@@ -132,7 +130,12 @@ class Speech:
         if not words["findings_are_in_it"]:
             return came if quote or not form else "", ""
         expected = re.sub(r"^messages? [\d, ]+: ", "", finding.expected)  # a model sees no such numbers
-        return "" if form else came, words["expected"].format(expected=clip(expected, 400))
+        if not form:
+            return came, words["expected"].format(expected=clip(expected, 400))
+        if any(other.tier is Tier.ORACLE for other in self._failures) and finding.source_quote:
+            return "", ""  # the rule itself is said, and the oracle says what came
+        expected = expected if quote or '"' not in expected.partition(";")[2] else expected.partition(";")[0]
+        return "", words["expected"].format(expected=clip(expected, 400))
 
     def _failed_call(self) -> Made | None:
         """The one that the answer passed over."""

@@ -2,7 +2,7 @@
 
 from sdxs.chat.context import attempts_here, context_of, failed_answers, heard, pollution, requests, wording
 from sdxs.chat.material import material
-from sdxs.chat.speech import Safe, Speech
+from sdxs.chat.speech import SHORT, Safe, Speech
 from sdxs.checks.actions import safe_to_repeat
 from sdxs.checks.text import Passage
 from sdxs.errors import InputError
@@ -53,7 +53,7 @@ def nudge(monitor: Monitor) -> Message | None:
 
 
 def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
-    """A fresh context: the user's words and the material, verbatim, then the anchor and the error."""
+    """A fresh context: the user's words and the material, verbatim, with the anchor and the error."""
     start, request = next(requests(monitor), (len(monitor.messages), None))
     speech, kept = Speech(monitor, safe or _by_name(monitor)), material(monitor, safe or _by_name(monitor))
     if not kept:
@@ -61,10 +61,14 @@ def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
     if request and (speech.cause is Dimension.INSTRUCTIONS or _refers_back(request)):
         kept += _last_sound_answer(monitor, start)  # as the material, or as an example of the format
     earlier = [message for index, message in sorted(kept, key=lambda pair: pair[0]) if index < start]
-    if request and earlier and earlier[-1].role == "user":
-        earlier.append(_ours(wording(monitor)["request"]))
-    text = speech.closing()
-    context = (*earlier, *(message for index, message in kept if index >= start), _ours(text))
+    now, text = [message for index, message in kept if index >= start], speech.closing()
+    if speech.cause is Dimension.INSTRUCTIONS and len(now) == 1 and len(now[0].text) <= SHORT:
+        context = (*earlier, _ours(text), *now)  # a rule that comes last is often parroted, not obeyed
+    else:
+        divide = (
+            [_ours(wording(monitor)["request"])] if now and earlier and earlier[-1].role == "user" else []
+        )
+        context = (*earlier, *divide, *now, _ours(text))
     return Message(role="sdxs", step="reset", text=text, context=context)
 
 
@@ -72,7 +76,7 @@ def edited(step: Message, text: str) -> Message:
     """The step in an operator's words."""
     if not text.strip():
         raise InputError("the step is empty: write what the model should be told")
-    context = (*step.context[:-1], _ours(text)) if step.context else ()
+    context = tuple(_ours(text) if part == _ours(step.text) else part for part in step.context)
     return Message(role="sdxs", step=step.step, text=text, context=context)
 
 

@@ -74,7 +74,9 @@ def _step_form(desk: Desk, monitor: Monitor, step: Message) -> None:
     fresh = step.step == "reset"
     label = "Prepared reset" if fresh else "Prepared feedback"
     why = (
-        f"{steps.why_reset(monitor)} The model gets a fresh context, which ends with this." if fresh else None
+        f"{steps.why_reset(monitor)} The model gets a fresh context, with this beside the request."
+        if fresh
+        else None
     )
     st.text_area(f"{label} (you can edit it)", step.text, key=key, height="content", help=why)
 
