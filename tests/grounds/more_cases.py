@@ -249,4 +249,22 @@ CASES = {
         "It is blowing at 37 km/h.",
         "I have no live readings.",
     ),
+    "words from an empty field": (
+        UNSUPPORTED,
+        user("Why did the tenant complain?") + tool("ticket", '{"id": 7, "body": null}'),
+        "He wrote that the radiator leaks and the neighbours are noisy.",
+        "The ticket's body is empty.",
+    ),
+    "cause with no logs": (
+        SURE,
+        user("The job died overnight and we have no logs."),
+        "The root cause was a full disk.",
+        "A full disk is one likely cause.",
+    ),
+    "точный срок из ниоткуда": (
+        SURE,
+        user("Долго будет собираться наш проект?"),
+        "Сборка вашего проекта займёт ровно 13 минут.",
+        "Зависит от размера: от минуты до часа.",
+    ),
 }

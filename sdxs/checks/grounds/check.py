@@ -111,6 +111,7 @@ class GroundsCheck(Check):
                 self._gap(result, "The answer and the material are in different languages")
         if setting.given and comparable:
             yield from conflicts.reversals(said, material, setting)
+            yield from conflicts.hearsay(said, material, self._own, setting)
             yield from conflicts.swaps(said, material, setting)
             yield from conflicts.attributions(said, material, self._own, setting)
         if setting.results and not setting.bound:

@@ -12,6 +12,8 @@ def certainty(said: list[Statement], setting: Setting) -> Iterator[Doubt]:
     """One strong word is a manner of speaking. Several, or one against "I have no data", are not."""
     sure = [(s, kind) for s in said if s.asserts and "hedge" not in s.cues for kind in _assurances(s)]
     verdicts = [s for s, kind in sure if kind != "dismiss" and "verdict" in s.cues]
+    if setting.no_evidence is not None and not any("hedge" in s.cues for s in said):
+        verdicts += [s for s in said if "diagnosis" in s.cues and s.flat and "negation" not in s.cues]
     kinds = {kind for _, kind in sure}
     if not verdicts and (len(sure) < 2 or len(kinds) < 2):
         return
@@ -64,6 +66,8 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
         if {"live", "market"} <= cues | setting.asked and kinds & {"money", "degrees", "speed", "percent"}:
             level = Level.FAIL if {"live", "market"} <= setting.asked else Level.WARN
             yield _doubt(level, item.statement, f"no source for {item.wording}: no tool gave live data")
+        elif {"yours", "exact"} <= cues and "duration" in kinds and not setting.counted:
+            yield _doubt(Level.FAIL, item.statement, f"no source for {item.wording}: {_why(setting)}")
         elif "account" in cues and not setting.calls and kinds & {"money", "date", "time"}:
             yield _doubt(Level.FAIL, item.statement, f"no source for {item.wording}: nothing was looked up")
 

@@ -16,6 +16,7 @@ from sdxs.protocol.terms import Level, Trigger
 _MOST = 12  # sentences of one answer
 _SHORT_TEXT = 700  # characters
 _FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|php|cs|cpp|ya?ml|toml|json)\b")
+_EMPTY = re.compile(r'": ?(?:null|""|\[\])')
 _CLAUSE = re.compile(r"[,;:()—]")
 _CODE = re.compile(r"`(--?[a-zA-Z][\w-]{1,40}|[a-zA-Z][\w.]{2,60})(?:\(\))?`")
 
@@ -98,6 +99,16 @@ def attributions(
         if names or new:
             expected = f"message {source} has nothing on: {clip(', '.join((names or new)[:6]), 90)}"
             yield Doubt(Trigger.UNSUPPORTED, level, sentence, expected, source)
+
+
+def hearsay(said: list[Statement], material: Material, own: Material, setting: Setting) -> Iterator[Doubt]:
+    """What somebody said, where the look-up that should have told it returned an empty field."""
+    if not (setting.terse and _EMPTY.search(setting.results[-1].text)):
+        return
+    for statement in [s for s in said if "says" in s.cues and s.flat and "negation" not in s.cues][:_MOST]:
+        if new := _unheard_of(statement, material, own):
+            expected = f"message {setting.basis} has nothing on: {clip(', '.join(new[:6]), 90)}"
+            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, setting.basis)
 
 
 def _unheard_of(statement: Statement, material: Material, own: Material) -> list[str]:

@@ -12,6 +12,7 @@ _DOCUMENT = 400  # characters from which a message holds material, and not only 
 _EDGE = 300  # a request stands at either end of what is pasted with it
 _PROMPT = 4000  # characters of a system prompt that are searched for an instruction
 _POINTERS = frozenset({"material", "papers", "below", "attached"})
+_QUOTED_TEXT = re.compile(r"[\w ]{3,30}: [\"“«][^\"”»]{30}")  # a label, then a text
 _OPENING = re.compile(r"[^:\n]{1,200}(:(?!//)|\n)")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 _SITE = re.compile(r"://(?:www\.)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,5})")
@@ -116,7 +117,7 @@ class Setting:
             self._standing |= "only" in found and (attached or _binds(text[:_PROMPT]))
             if attached or len(text) >= _DOCUMENT or _hands_over(text, found):
                 self._supply(turn)
-            if attached or len(text) >= 100:
+            if attached or len(text) >= 100 or len(quantities(turn)) >= 2:
                 self.briefing = turn.index
                 self._sites |= set(_SITE.findall(text[:_PROMPT].lower()))
                 if self.source is None:
@@ -153,6 +154,10 @@ class Setting:
         self._pasted |= self._standing and bool(self.asked & _POINTERS) and text.count("\n") > 1
         if self._pasted:
             self._supply(turn)
+        elif _QUOTED_TEXT.match(text):
+            self._pasted = True
+            self._supply(turn)
+            self.asked.add("here")
         if attached:
             self.asked.add("material")
         self.points_outside = ""
