@@ -1,4 +1,4 @@
-"""Each released storage format has a small scripted database here, beside what it held. Neither ever changes."""
+"""Each released storage format has a small scripted database here, and what it held. Neither changes."""
 
 import gzip
 import json
