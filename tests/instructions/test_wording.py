@@ -10,6 +10,7 @@ from tests.talk import answer, system, tool, user, watch
     ("rule", "kept", "broken"),
     [
         ("Quit putting emojis everywhere. Why rye?", "It is hardy.", "It is hardy 🌾"),
+        ("Always reply with only the command. Rye.", "```\nls rye\n```", "Sure, you can run ls oats."),
         ("Enough with the bold. Why rye?", "It is hardy.", "It is **hardy**."),
         ("Semicolons annoy me. Never use them. Why rye?", "It is hardy.", "It is hardy; it is cheap."),
         ("Эмодзи отвлекают. Не используй их. Зачем рожь?", "Она вынослива.", "Она вынослива 🌾"),

@@ -167,7 +167,9 @@ class Drift:
             ),
         )
         recap = any(e.figure.index == best.figure.index and self._states(e) for e in self._ledger.entries)
-        level = claims_to_be(figure, best, len({e.figure.quantity.value for e in rivals}) == 1, recap)
+        booked = figure.call and figure.kind in CALENDAR  # the prompt's "today is…" is no rival then
+        asked = [e for e in rivals if e is best or not booked or e.figure.index != self._ledger.policy]
+        level = claims_to_be(figure, best, len({e.figure.quantity.value for e in asked}) == 1, recap)
         if level is None and recap and best.firm and not best.bound and self._misquoted(figure, best.figure):
             level = Level.FAIL
         if level is None or self._states(best) or hedged(figure) or worked_out(figure, best.figure):

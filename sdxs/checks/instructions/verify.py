@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sdxs.checks.instructions.formats import format_problem, plain
+from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.measures import COMMENT, Answer, Span, blank, tongue_table
 from sdxs.checks.instructions.rules import LENGTHS, Rule
 from sdxs.checks.language import stem
@@ -257,7 +258,7 @@ def _only(rule: Rule, answer: Answer) -> Verdict | None:
         return (
             Verdict(f"only a number was asked for; the answer has {len(words)} words") if words[1:] else KEPT
         )
-    if "```" not in answer.text:
+    if "```" not in answer.text and not pattern("preamble").match(answer.passage.folded):
         return None
     if outside := [sentence for sentence in answer.passage.sentences if len(sentence.words) > 2]:
         return Verdict("only code was asked for; the answer also has prose", outside[0].span)
