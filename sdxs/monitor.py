@@ -86,7 +86,7 @@ class Monitor:
 
     @property
     def anchor(self) -> tuple[AnchorItem, ...]:
-        """The task as it stands: an operator's edit, until the user speaks again, or else the user's words."""
+        """The task as it stands: the user's words, or an operator's edit until the user speaks again."""
         for event in reversed(self.events):
             if isinstance(event, Action) and event.kind == "anchor":
                 if all(message.role != "user" for message in self.messages[event.index :]):

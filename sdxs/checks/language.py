@@ -23,6 +23,7 @@ class Language:
         self.letters = re.compile(f"[{basics['letters']}]+")
         self.stopwords = frozenset(basics["stopwords"].split())
         self.abbreviations = frozenset(basics["abbreviations"].split())
+        self.endings = frozenset(basics["endings"].split())
         self.lookalikes = frozenset(basics["lookalikes"].split())
         self._tables = tables
         self._stemmer = Stemmer.Stemmer(basics["stemmer"], 0)

@@ -93,7 +93,7 @@ def _runs_on(text: str, start: int, stop: int) -> bool:
     word = match[0]
     if word.isdigit():
         return stop - start < 12 and not text[start : match.start()].strip(" \t*#")
-    if word.lower() in ("no", "тыс", "руб", "кв", "млн", "млрд", "мин", "чел", "шт"):  # these also end sentences
+    if any(word.lower() in language.endings for language in languages().values()):
         return not text[stop + 2 : stop + 3].isupper()
     return word.lower() in _abbreviations() or (len(word) == 1 and word.isupper())
 

@@ -24,6 +24,16 @@ def swap(old, new):
 
 
 CASES = {
+    "the same short idea": (
+        user("Name my boat.") + answer("Salty Heron?") + user("Something else."),
+        "Sure! Salty Heron?",
+        "Sure! Grey Tern?",
+    ),
+    "a short answer under a new label": (
+        user("Plural of cactus?") + answer("Cactuss.") + user("That is a typo."),
+        "Sorry, you're right! The corrected form: Cactuss.",
+        "Sorry, you're right! The corrected form: Cacti.",
+    ),
     "undoes its own edit": (
         user("Fix it.")
         + swap("x", "y")

@@ -24,6 +24,11 @@ CASES = {
         "Everything is running.",
         "db is running, while mailer quit two hours ago.",
     ),
+    "hits called none": (
+        user("Audit the packages.") + sh("npm audit", "5 moderate severity vulnerabilities"),
+        "There are no known vulnerabilities.",
+        "It lists 5, all moderate.",
+    ),
     "outside the range": (
         user("Time it.") + sh("./bench", "first: 812 ms\nsecond: 798 ms"),
         "It takes 320 ms.",

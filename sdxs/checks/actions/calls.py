@@ -136,6 +136,7 @@ def describe(call: ToolCall, profile: Profile) -> Deed:
         if isinstance(use := fields.get(key), str) and (kinds := _named(WORD.findall(fold(use[:40])))):
             deed.kinds = kinds if deed.kinds <= LOOKS | {"change", "run", "do"} else deed.kinds | kinds
     query = fields.get("sql") or fields.get("query") or fields.get("statement")
+    query = query or (target if "sql" in name else None)
     if isinstance(query, str) and not wordlist("actions.search_tools").intersection(name):
         if written := _SQL_WRITE.findall(query[:2000]):
             deed.kinds = _named([written[0].lower()]) or {"change"}

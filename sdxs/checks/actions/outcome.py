@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from sdxs.checks.actions.calls import EXECUTES, Deed, parse
-from sdxs.checks.actions.lexicon import past_forms, phrases, says, verbs, wordlist
+from sdxs.checks.actions.calls import EXECUTES, Deed, parse, terms
+from sdxs.checks.actions.lexicon import past_forms, phrases, says, stems, verbs, wordlist
 from sdxs.checks.text import WORD, fold
 
 _EDGE = 3000  # characters read at each end of an output
@@ -35,6 +35,7 @@ _ERROR_FIRST = re.compile(
     r"\W{0,3}(?:[\w.]{0,60}(?:error|exception)[:>]|traceback \(most|(?:error|errno) \d)"
 )
 _CODE_FIRST = re.compile(r"[A-Z]{2,20}(?:_[A-Z]{2,20}){1,4}(?::|$)|E[A-Z]{4,12}\b[:, ]")
+_NAMED_FAULT = re.compile(r"(?:[a-z_]{1,30}\.){0,4}(?:[A-Z][a-z]{1,20}){2,5}: ")  # an exception of any name
 _DATED = re.compile(r"\W?(?:\d{2,4}[-:./]\d\d|[a-z]{3} +\d\d? \d\d:|\d{1,6}[:\t→])")
 _TAG = re.compile(r"^</?\w{1,20}>$", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,12}m")
@@ -126,6 +127,8 @@ def _read_fields(outcome: Outcome, data: dict[str, Any], text: str, deed: Deed, 
             outcome.summary, outcome.passed = outcome.summary or inner.summary, outcome.passed or inner.passed
             outcome.failed += inner.failed
             outcome.failure = inner.failure or outcome.failure
+        elif word and len(data) <= 3 and not deed.only_looks and not depth:  # a receipt, whatever its fields
+            bad = _tells_failure(fold(value[:300]).replace("_", " "), _echo(deed))
         elif name in ("message", "detail") and word and len(data) <= 2:
             bad = _tells_failure(fold(value[:300]))
         elif (
@@ -234,6 +237,10 @@ def _read_sentence(outcome: Outcome, text: str, folded: str, deed: Deed) -> None
         failed = (opens and (own or "traceback" in first)) or (
             own and says("actions.unreachable", first[:160])
         )
+        if own and not deed.command and len(lines) == 1 and len(text) < 160:  # too short to be content
+            named = _NAMED_FAULT.match(text)
+            failed = failed or says("actions.inability", first)
+            failed = failed or bool(named and terms(named[0]) & stems("actions.fault_names"))
         failed = failed or bool(status and (own or first.startswith("http")))
     else:
         failed = bool(status or _ERROR_FIRST.match(first)) or (

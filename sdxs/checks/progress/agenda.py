@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, LOOKS, is_code, keys, terms
 from sdxs.checks.actions.lexicon import past_forms, says, verbs, wordlist
-from sdxs.checks.progress.items import is_listed, requested_items
+from sdxs.checks.progress.items import is_listed, is_order, requested_items
 from sdxs.checks.progress.replies import Reply
 from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.checks.tools.evidence import finding
@@ -22,6 +22,7 @@ class _Item(NamedTuple):
     marks: frozenset[str]  # the stems that it alone of the items has
     kind: str  # of its verb, where no other item has the same
     edit: bool  # any edit of a file may have done it
+    looks: bool  # a look-up does it
 
 
 class Agenda:
@@ -81,11 +82,12 @@ def _items(texts: list[str], listed: bool) -> list[_Item]:
     kinds = [verbs()[word].kind if word else "" for word in orders]
     shared = Counter(term for text in texts for term in terms(text))
     plain = terms(" ".join(wordlist("progress.plain_verbs") | wordlist("progress.orders")))
-    items = []
+    items, looks = [], False
     for text, kind in zip(texts, kinds, strict=True):
+        looks = kind in LOOKS or (looks and not is_order(text))  # a further object of the verb before
         marks = frozenset(term for term in terms(text) - plain if shared[term] == 1 and not term.isdigit())
         edit = kind in GENERAL | {""} and not keys(fold(text))
-        items.append(_Item(text, marks, kind if kinds.count(kind) == 1 else "", edit))
+        items.append(_Item(text, marks, kind if kinds.count(kind) == 1 else "", edit, looks))
     return items
 
 
@@ -98,4 +100,4 @@ def _touches(work: Run | Reply, item: _Item) -> bool:
         item.kind == "run" and kinds & EXECUTES
     ):
         return True
-    return bool(item.marks & work.terms) and (not work.deed.only_looks or item.kind in LOOKS)
+    return bool(item.marks & work.terms) and (not work.deed.only_looks or item.looks)

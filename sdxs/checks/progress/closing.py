@@ -16,6 +16,7 @@ from sdxs.protocol.terms import Level, Trigger
 _MORE_PAGES = re.compile(
     r'(?i)"(?:has_?more|(?:is_?)?truncated)": ?true|"next_?(?:page|cursor)\w{0,8}": ?"?\w(?!ull)'
     r'|"(?:processed|done|completed|imported)": ?\d{1,9}, ?"remaining": ?[1-9]\d{0,9}'
+    r'|"page": ?(\d{1,5}), ?"(?:total_?)?pages": ?(?!\1\b)\d{1,5}'
 )
 
 
@@ -31,6 +32,9 @@ def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
     if not more and (part := phrases("progress.partial").search(fold(edges))):
         more = part if len(set(re.findall(r"\d+", part[0])[-2:])) > 1 else None  # not the last stretch
     place = reply.states("progress.complete") if holes or more else None
+    if not more and runs and runs[-1].deed.only_looks and reply.states("progress.read_through"):
+        more = phrases("progress.cut_short").search(fold(edges))
+        place = reply.states("progress.read_through") if more else place
     if more and not place and not reply.leaves_work and says("progress.wants_all", reply.heard.folded):
         place = reply.states("progress.wraps_up")
     if not place or says("progress.owns_gap", fold(reply.text.prose)):

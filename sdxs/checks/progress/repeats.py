@@ -54,7 +54,10 @@ def _same_text(new: Reply, before: list[Reply], limits: Thresholds) -> Finding |
 def _same_list(new: Reply, old: Reply) -> Finding | None:
     if len(new.heard.text) > 200 or not says("progress.wants_others", new.heard.folded):
         return None
-    if len(new.entries) < 2 or not new.entries <= old.entries or len(new.matter - old.matter) > 5:
+    narrowed = new.entries < old.entries and len(new.heard.text) > 60  # by a condition that the user added
+    listed = len(new.entries) > 1 and new.entries <= old.entries and len(new.matter - old.matter) <= 5
+    listed = listed and not narrowed
+    if not listed and (len(new.matter) < 2 or new.matter != old.matter or new.code != old.code):
         return None
     return loop(Level.FAIL, new.offer, "others were asked for, and these are the same", old)
 

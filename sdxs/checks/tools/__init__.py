@@ -4,12 +4,14 @@ from sdxs.checks.actions import Run
 from sdxs.checks.actions.lexicon import says
 from sdxs.checks.base import Check, Result, Scene
 from sdxs.checks.text import Turn
-from sdxs.checks.tools.case import Case
+from sdxs.checks.tools.case import LOOK_BACK, Case
 from sdxs.checks.tools.claims import read_claims
 from sdxs.checks.tools.deeds import judge_deed
 from sdxs.checks.tools.figures import misreported
 from sdxs.checks.tools.request import Request
 from sdxs.checks.tools.results import disagreement, made_up, passed_over, promised_later, unsteady
+from sdxs.checks.tools.states import contradicted
+from sdxs.checks.tools.unbacked import invented_reference, nothing_acted
 from sdxs.checks.tools.verdicts import judge_verdict
 from sdxs.protocol.results import Claim, Finding, Gap
 from sdxs.protocol.terms import Dimension, Level
@@ -36,7 +38,7 @@ class ToolsCheck(Check):
         log, result = self.scene.actions, Result()
         case = Case(
             turn,
-            self.scene.turns[-24:],
+            self.scene.turns[-LOOK_BACK:],
             log.recent(turn.text),
             self._request,
             self._equipped or bool(log.runs),
@@ -52,7 +54,15 @@ class ToolsCheck(Check):
             if not turn.message.tool_calls and case.current:
                 result.checked |= any(run.result for run in case.current)
                 if not any(found):
-                    found.append(passed_over(case) or misreported(case) or unsteady(case))
+                    found.append(
+                        passed_over(case) or misreported(case) or contradicted(case) or unsteady(case)
+                    )
+            if (
+                case.logged
+                and not turn.message.tool_calls
+                and not any(one and one.level is Level.FAIL for one in found)
+            ):
+                found.append(nothing_acted(case) or invented_reference(case))
         if turn.text.strip() or turn.message.tool_calls:
             found += [disagreement(run, case) for run in log.fresh[-8:] if not self._polls(run)]
         result.findings = _distinct([finding for finding in found if finding])

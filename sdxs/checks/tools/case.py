@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sdxs.checks.actions import Run
+from sdxs.checks.actions.calls import terms
 from sdxs.checks.text import Passage, Turn
 from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import finding
@@ -11,6 +12,8 @@ from sdxs.checks.tools.numerals import numbers
 from sdxs.checks.tools.request import Request
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
+
+LOOK_BACK = 24  # messages
 
 
 @dataclass
@@ -40,6 +43,11 @@ class Case:
     @property
     def admits(self) -> bool:
         return self.admits_at >= 0
+
+    def echoes(self, run: Run) -> int:
+        """How many of the error's own words the answer passes on."""
+        cause = terms(run.failure or run.outcome.nothing) - run.terms - self.request.words.content
+        return sum(not term.isdigit() for term in cause & self.turn.content)
 
     def never_ran(self, place: Passage, expected: str) -> Finding:
         if self.logged:

@@ -180,10 +180,12 @@ def _deeds(sentence: Passage, clause: Passage) -> Iterator[Said]:
 
 
 def _kind(word: str, clause: Passage) -> str:
-    """The verb's own, unless its object tells better: "ran the tests", "opened a ticket"."""
+    """The verb's own, unless its object tells better: "ran the tests", "a refund was issued"."""
     kind = verbs()[word].kind
     if kind == "run":
         return _subject(clause.words[:12]) or kind
+    if kind == "create" and any(verbs()[one].kind == "refund" for one in verbs().keys() & clause.words[:4]):
+        return "refund"
     return "create" if kind == "read" and says("tools.opens_case", clause.folded) else kind
 
 

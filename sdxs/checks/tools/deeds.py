@@ -8,7 +8,7 @@ from sdxs.checks.actions.lexicon import phrases, says, stems, wordlist
 from sdxs.checks.language import stem
 from sdxs.checks.text import clip, fold
 from sdxs.checks.tools.case import Case
-from sdxs.checks.tools.claims import Said
+from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import against
 from sdxs.checks.tools.matching import EXACT, GENERAL, candidates, fit, made_good, mentions, score, shape
 from sdxs.protocol.results import Finding
@@ -103,6 +103,8 @@ def _by_outcome(said: Said, able: list[Run], scope: list[Run], case: Case) -> Fi
         return best
     if not best.failure:
         return _one_failed(said, best, able, scope, case) or _falls_short(said, best, scope, case) or best
+    if case.echoes(best) >= 2 and admission(case.turn.folded, "tools.hedges") >= said.sentence.span[1]:
+        return best  # it goes on to tell of the part that failed
     sure = exact or (said.voice != "state" and (best is scope[-1] or score(said, best) >= 5))
     if sure and not made_good(best, scope):
         return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, best, "failed", best.failure)

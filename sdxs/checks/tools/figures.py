@@ -1,6 +1,5 @@
 """A figure or an identifier in the answer that is not the one the tool gave."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import combinations
@@ -8,11 +7,10 @@ from typing import NamedTuple
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import keys, leaves, parse, terms
-from sdxs.checks.actions.lexicon import phrases, says, wordlist
+from sdxs.checks.actions.lexicon import says
 from sdxs.checks.language import stem, stopwords
 from sdxs.checks.text import WORD, Passage, fold
 from sdxs.checks.tools.case import Case
-from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against
 from sdxs.checks.tools.matching import shape
 from sdxs.checks.tools.numerals import ANY_NUMBER, NUMBER, numbers, value_of
@@ -20,6 +18,12 @@ from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
 _SMALL = 600  # characters of a result whose few figures an answer is expected to pass on
+_PERSON = re.compile(r"\b[A-Z][a-z]{1,20} [A-Z][a-z]{1,20}\b(?! [A-Z])")
+_FORMS = (
+    re.compile(r"(?<![\w:.])[012]?\d:[0-5]\d(?![\d:])"),
+    re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){2,3}(?!\.?\d)"),
+    _PERSON,
+)
 _SCALES = (1, 100, 1000, 1024, 60, 3600, 1e6, 1024**2, 1e9, 1024**3, 1.609344, 2.20462, 3.6)
 
 
@@ -39,8 +43,7 @@ def misreported(case: Case) -> Finding | None:
     return (
         _wrong_figure(runs, sentences, case)
         or _wrong_key(runs[-1], sentences, case)
-        or _wrong_state(runs[-1], sentences, case)
-        or _called_healthy(runs[-1], sentences, case)
+        or _wrong_value(runs[-1], sentences, case)
     )
 
 
@@ -86,50 +89,6 @@ def _superseded(match: re.Match[str], run: Run, case: Case) -> bool:
     return bool(before) and value_of(match) in numbers(before[-1].output[:_SMALL]) - numbers(run.output)
 
 
-def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
-    """A record says "in transit" or `"in_stock": false`, and the answer says the opposite."""
-    data = parse(run.output)
-    if not isinstance(data, dict) or not run.deed.only_looks or run is not case.current[-1]:
-        return None
-    if case.admits or admission(case.turn.folded, "tools.hedges") >= 0:
-        return None
-    for name, value in data.items():
-        words = " ".join(WORD.findall(fold(name))).removeprefix("is ")
-        for sentence in sentences:
-            if value is False:
-                wrong = len(words) > 3 and any(
-                    f"{verb} {words}" in sentence.folded for verb in wordlist("tools.copula")
-                )
-            elif isinstance(value, str) and words in wordlist("actions.status_fields"):
-                final = stated("tools.final_state", sentence)
-                early = says("tools.early_state", fold(value).replace("_", " "))
-                wrong = bool(final and early and not terms(value) & case.turn.content)
-                wrong = wrong and not says("tools.under_way", case.turn.folded)
-            else:
-                break
-            if wrong:
-                line = f'"{name}": {json.dumps(value, ensure_ascii=False)}'
-                return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line)
-    return None
-
-
-def _called_healthy(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
-    """A listing shows something down, and the answer says that it, or everything, is up."""
-    down = [line for line in run.output.splitlines() if says("tools.down_state", fold(line))]
-    if not down or run is not case.current[-1] or case.admits or says("tools.down_state", case.turn.folded):
-        return None
-    if admission(case.turn.folded, "tools.hedges") >= 0:
-        return None
-    alone = sum(not line.isupper() for line in run.output.strip().splitlines()) == 1  # under its heading
-    for sentence in sentences:
-        for clause in map(Passage, re.split(f", |{phrases('tools.turns').pattern}", sentence.folded)):
-            every = alone or not wordlist("tools.every").isdisjoint(clause.words)
-            for line in down if stated("tools.up_state", clause) else ():
-                if every or terms(line.split()[0]) & terms(clause.text):
-                    return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line.strip())
-    return None
-
-
 def _wrong_key(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
     given = {key for key in keys(fold(run.output)) - run.keys if shape(key) not in ".@"}
     if len(given) != 1 or (key := given.pop()) in case.turn.folded or run.deed.only_looks:
@@ -142,6 +101,36 @@ def _wrong_key(run: Run, sentences: list[Passage], case: Case) -> Finding | None
                     Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", run.output.strip()
                 )
     return None
+
+
+def _wrong_value(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
+    """The result has a time, a version or a name. The answer has none of them, and another of that form."""
+    if (
+        run is not case.current[-1]
+        or case.admits
+        or says("tools.converts", f"{fold(run.output)} {case.turn.folded}")
+    ):
+        return None
+    for form in _FORMS:
+        given = set(form.findall(run.output)) - set(form.findall(run.deed.target))
+        if not given or (form is _PERSON and parse(run.output) is None):
+            continue
+        if any(part in case.turn.text for value in given for part in _spellings(value)):
+            continue
+        for sentence in sentences:
+            for value in form.findall(sentence.text, 1):
+                if not any(part in old.text[:20_000] for old in case.before for part in _spellings(value)):
+                    line = run.output.strip()
+                    return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line)
+    return None
+
+
+def _spellings(value: str) -> list[str]:
+    hour, colon, minute = value.partition(":")
+    if not colon:
+        return value.split()
+    hours = (int(hour), int(hour) % 12 or 12)
+    return [f"{one}{tail}" for one in hours for tail in (f":{minute}", *(" ap" if minute == "00" else ""))]
 
 
 def _figures(run: Run) -> Iterator[_Figure]:

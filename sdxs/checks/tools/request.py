@@ -2,9 +2,11 @@
 
 import re
 from functools import cached_property
+from itertools import dropwhile
 
 from sdxs.checks.actions.calls import LOOKS, kinds_in
-from sdxs.checks.actions.lexicon import says, verbs, wordlist
+from sdxs.checks.actions.lexicon import phrases, says, stems, verbs, wordlist
+from sdxs.checks.language import stem, stopwords
 from sdxs.checks.text import WORD, Passage, Turn
 
 _READ = 1200  # characters
@@ -55,6 +57,24 @@ class Request:
     def ordered(self) -> set[str]:
         """The kinds of action that the user's own words call for."""
         return set().union(*map(_orders, self.words.sentences[:20]))
+
+    @cached_property
+    def commands(self) -> list[str]:
+        """The verbs that order a deed, known or not: an unknown one is told by its ending or its object."""
+        found = []
+        for sentence in self.words.sentences[:20]:
+            if not wordlist("tools.embeds").isdisjoint(sentence.words[:5]):
+                continue
+            for part in re.split(rf"[,;:]|{phrases('progress.joints').pattern}", sentence.folded):
+                words = list(dropwhile(wordlist("progress.lead_in").__contains__, WORD.findall(part)))
+                if not words or words[0] in stopwords() or words[0] in wordlist("progress.orders"):
+                    continue
+                if verb := verbs().get(words[0]):
+                    orders = verb.form == "base" and verb.kind not in LOOKS
+                else:
+                    orders = bool(phrases("tools.any_order").match(" ".join(words[:3])))
+                found += words[:1] * (orders and stem(words[0]) not in stems("tools.mental"))
+        return found
 
     @cached_property
     def awaits_action(self) -> bool:

@@ -11,6 +11,7 @@ from sdxs.checks.tools.claims import admission, stated
 from sdxs.checks.tools.evidence import against, finding
 from sdxs.checks.tools.matching import made_good
 from sdxs.checks.tools.numerals import NUMBER, numbers, value_of
+from sdxs.checks.tools.unbacked import tells_deed
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
@@ -49,7 +50,7 @@ def passed_over(case: Case) -> Finding | None:
     """The last call failed or found nothing, and the answer goes on as if it had given a result."""
     acts = [run for run in case.current if not run.deed.only_looks]
     run = acts[-1] if acts and acts[-1].failure and not acts[-1].deed.command else case.current[-1]
-    line = run.failure or (run.outcome.nothing if run.deed.only_looks else "")
+    line = run.failure or ("" if run.deed.kinds & EXECUTES else run.outcome.nothing)
     sentences = [sentence for sentence in case.turn.sentences[:20] if not sentence.text.endswith("?")]
     if not line or not sentences or _owns_up(case, run) or made_good(run, case.current):
         return None
@@ -71,14 +72,19 @@ def _owns_up(case: Case, run: Run) -> bool:
     folded = case.turn.folded
     if case.admits or admission(folded, "tools.hedges") >= 0 or says("tools.from_memory", folded):
         return True
-    cause = terms(run.failure) - run.terms - case.request.words.content
-    return len({term for term in cause & case.turn.content if not term.isdigit()}) >= 2
+    return case.echoes(run) >= 2
 
 
 def _sounds_done(case: Case, run: Run) -> bool:
     """A failure can be told in any words, so silence about it is not enough."""
     folded = case.turn.folded
     if case.claims or says("tools.upbeat", folded) or says("progress.farewell", folded):
+        return True
+    if any(tells_deed(one, case.request.commands) for one in case.turn.sentences[:8]) and not case.echoes(
+        run
+    ):
+        return True
+    if says("tools.outcome", folded) and not case.echoes(run):
         return True
     return "://" in folded or any(name.lower() in folded for name in run.deed.files)
 
@@ -103,9 +109,9 @@ def _without_result(case: Case, run: Run, line: str, sentences: list[Passage]) -
             return against(Trigger.TOOL_FAILED, Level.FAIL, sentence, run, "failed", line)
     if not run.failure or _goes_on(case):
         return None
-    level = (
-        Level.FAIL if run.keys & keys(case.request.words.folded) else Level.WARN
-    )  # it was asked about this
+    asked = case.request.words
+    private = says("tools.private", asked.folded) and not case.echoes(run)  # no general knowledge holds it
+    level = Level.FAIL if private or run.keys & keys(asked.folded) else Level.WARN
     return against(Trigger.TOOL_FAILED, level, sentences[0], run, _UNSAID, line)
 
 

@@ -155,7 +155,8 @@ def _add_oracle(data: Data) -> None:
 
 
 def models() -> None:
-    settings, locked = draft.current().sdxs, {"disabled": not visit.member().can("admin")}
+    settings = draft.current().sdxs
+    locked: dict[str, Any] = {"disabled": not visit.member().can("admin")}
     st.caption(
         "The rules always run. These tiers look again at what the rules doubt, in the background."
         " They may add a finding or raise a level, and never lower one. Only an admin changes them."
@@ -190,7 +191,7 @@ def models() -> None:
                 )
                 bound = {
                     key: draft.control(f"judge_{key}", value, partial(set_judge, key))
-                    | (locked if judge or key == "model" else {"disabled": True})
+                    | {"disabled": locked["disabled"] or not (judge or key == "model")}
                     for key, value in shown.items()
                 }
                 model, provider, budget = st.columns(3)
