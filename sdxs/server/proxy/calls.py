@@ -100,13 +100,14 @@ class Call:
 
     def own(self, step: Message) -> Message:
         """A reset with only what this request holds: the session may hold more than its caller sent."""
-        said = {mask(m.text): m for m in self.history if m.role == "user"}
+        spoken = (m for m in self.history if m.role in ("user", "assistant") and not m.tool_calls)
+        said = {(m.role, mask(m.text)): m for m in spoken}
         calls = {call.id for m in self.history for call in m.tool_calls}
         context = [
-            said[m.text] if m.role == "user" else m
+            m if m.tool_calls else said.get((m.role, m.text), m)
             for m in step.context
             if m.role == "sdxs"
-            or (m.role == "user" and m.text in said)
+            or (not m.tool_calls and (m.role, m.text) in said)
             or (m.tool_calls[0].id if m.tool_calls else m.tool_call_id) in calls
         ]
         system = [m for m in self.history if m.role == "system"]

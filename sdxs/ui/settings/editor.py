@@ -189,7 +189,7 @@ def models() -> None:
                     if judge
                     else {"model": "", "provider": "openai", "token_budget": 20_000}
                 )
-                bound = {
+                bound: dict[str, dict[str, Any]] = {
                     key: draft.control(f"judge_{key}", value, partial(set_judge, key))
                     | {"disabled": locked["disabled"] or not (judge or key == "model")}
                     for key, value in shown.items()
