@@ -6,6 +6,7 @@ from itertools import islice
 
 from sdxs.chat.context import requests, wording
 from sdxs.chat.material import Made, calls_made
+from sdxs.checks.instructions.demands import demand
 from sdxs.checks.text import clip
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import ToolCall
@@ -65,10 +66,7 @@ class Speech:
         if self.cause is Dimension.CONTEXT and not rules and self._was_short():
             step = self._words["one_sentence"]
         error = faults and self._words["before"].format(faults=faults)
-        ending = (
-            (self._must(rules), step) if self.cause is Dimension.INSTRUCTIONS else (step, self._must(rules))
-        )
-        text = _lines(self._done(), error, *inputs, *ending)
+        text = _lines(self._done(), error, *inputs, step, self._must(rules))
         return text or str(self._words["go_on"])
 
     def _was_short(self) -> bool:
@@ -77,7 +75,12 @@ class Speech:
         )
 
     def _must(self, rules: list[str]) -> str:
-        return str(self._words["must"].format(rules=" ".join(rules[1 - MOST_RULES :]))) if rules else ""
+        plain = {
+            rule: demand(rule) if self._words["findings_are_in_it"] else ""
+            for rule in rules[1 - MOST_RULES :]
+        }
+        rest = " ".join(rule for rule, said in plain.items() if not said)
+        return _lines(rest and self._words["must"].format(rules=rest), *plain.values())
 
     def _done(self) -> str:
         done = dict.fromkeys(

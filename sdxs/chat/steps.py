@@ -62,8 +62,8 @@ def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
         kept += _last_sound_answer(monitor, start)  # as the material, or as an example of the format
     earlier = [message for index, message in sorted(kept, key=lambda pair: pair[0]) if index < start]
     now, text = [message for index, message in kept if index >= start], speech.closing()
-    if speech.cause is Dimension.INSTRUCTIONS and len(now) == 1 and len(now[0].text) <= SHORT:
-        context = (*earlier, _ours(text), *now)  # a rule that comes last is often parroted, not obeyed
+    if speech.cause is Dimension.CONTEXT and len(now) == 1 and len(now[0].text) <= SHORT:
+        context = (*earlier, _ours(text), *now)  # a fact that comes last is parroted, not used
     else:
         divide = (
             [_ours(wording(monitor)["request"])] if now and earlier and earlier[-1].role == "user" else []

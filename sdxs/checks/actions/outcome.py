@@ -58,6 +58,8 @@ def read_outcome(text: str, flag: bool | None, deed: Deed) -> Outcome:
     data = parse(text)
     if isinstance(data, dict):
         _read_fields(outcome, data, text, deed)
+        if deed.only_looks and list(data.values()) == [[]] and not _tells_failure(fold(text)):
+            outcome.nothing = text.strip()
     elif data is None:
         _read_text(outcome, text, deed)
     elif not data:

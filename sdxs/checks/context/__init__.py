@@ -3,6 +3,7 @@
 from typing import Literal
 
 from sdxs.checks.base import Check, Result, Scene
+from sdxs.checks.context.conditions import Conditions
 from sdxs.checks.context.drift import Drift
 from sdxs.checks.context.exclusions import Exclusions
 from sdxs.checks.context.figures import argument_figures, code_figures, read_figures
@@ -34,6 +35,7 @@ class ContextCheck(Check):
         self._voice = Voice()
         self._references = References(self._ledger.material)
         self._records = Records()
+        self._conditions = Conditions()
         self._question = ""  # that the latest answer ended with
 
     def note(self, turn: Turn) -> None:
@@ -46,6 +48,7 @@ class ContextCheck(Check):
             for part in (self._exclusions, self._protected, self._people, self._voice, self._references):
                 part.note(turn)
             self._records.note(turn)
+            self._conditions.note(turn)
         elif turn.role != "sdxs":
             self._ledger.material.append(turn)
 
@@ -73,6 +76,7 @@ class ContextCheck(Check):
             *self._voice.findings(turn),
             *self._references.findings(turn, calls),
             *self._records.findings(turn, spoken),
+            *self._conditions.findings(turn, calls, ledger.material),
         ]
         if not findings:
             ledger.said.append(turn)

@@ -148,7 +148,7 @@ def _rivals(text: str, source: Source) -> Iterator[Ban]:
         lead = text[: match.start()]
         chosen = ends_with("choose", lead, gap=2) or bool(cue("choose").match(text, match.end() + 1))
         chosen = chosen or (" " in match[0] and says("choose", text))
-        if chosen and not ends_with("negation", lead, gap=2) and not says("compare", text):
+        if chosen and not ends_with("negation", lead, gap=4) and not says("compare", text):
             family, own, rivals = table[match[0]]
             written = source.text[match.start() : match.end()]
             yield Ban(family, _signs(rivals), source, chosen=_signs(own), name=written)

@@ -197,10 +197,13 @@ class Drift:
         return self._offered(figure) or not entry.firm or not ledger.in_material(given.quantity)
 
     def _misquoted(self, figure: Figure, given: Figure) -> bool:
-        """Whether its sentence has all the other figures of the user's, two or more, and no new one."""
+        """Whether its sentence has all the other figures of the user's, and no new one. If there is just
+        one, it takes a shared word too."""
         theirs = [e.figure for e in self._ledger.entries if e.figure.sentence is given.sentence]
         mine = [f for f in self._figures if f.sentence is figure.sentence and f is not figure]
-        same = len(mine) == len(theirs) - 1 >= 2 and figure.quantity.unit == given.quantity.unit
+        alike = set(topics(given.sentence.folded[:400])).intersection(topics(figure.sentence.folded[:400]))
+        lone = figure.kind and alike and all(other.kind not in ("", figure.kind) for other in mine)
+        same = len(mine) == len(theirs) - 1 >= 2 - bool(lone) and figure.quantity.unit == given.quantity.unit
         return same and all(any(f.comparable(g) and f.equals(g) for g in theirs) for f in mine)
 
     def _other_end(self, figure: Figure, rivals: list[Entry]) -> Finding | None:

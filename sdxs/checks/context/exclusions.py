@@ -136,7 +136,8 @@ def _under_warning(turn: Turn, place: Passage) -> bool:
 
 def _in_calls(ban: Ban, calls: list[Call]) -> Finding | None:
     for call in calls:
-        if says("reads", call.action) or not ban.firm:
+        selects = any(value.lstrip()[:7].lower() == "select " for _, value in call.arguments)
+        if says("reads", call.action) or selects or not ban.firm:
             continue
         for key, value in call.arguments:
             if ban.chosen and not says("script_key", key):

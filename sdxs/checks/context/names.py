@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from sdxs.checks.actions.lexicon import phrases
 from sdxs.checks.context.wording import counted, cue, ends_with, says, sections, term
 from sdxs.checks.quantities.lexicon import lexicon
 from sdxs.checks.text import WORD, Passage, Turn, fold
@@ -72,6 +73,8 @@ def is_subject(clause: Passage, name: re.Match[str]) -> bool:
         return True
     if WORD.search(before.rpartition(":")[2]):
         return False
+    if phrases("tools.any_past").match(after, 1):
+        return True
     return bool(before or cue("is_or_does").match(after.lstrip()) or after[:2] in ("'s", " —", " –", " -"))
 
 

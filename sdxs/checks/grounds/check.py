@@ -109,6 +109,8 @@ class GroundsCheck(Check):
                 self.supports = weigh(self._answering(), material, self._own.stems, "digest" in setting.asked)
             else:
                 self._gap(result, "The answer and the material are in different languages")
+        yield from conflicts.recollections(said, material, self._own, setting)
+        yield from conflicts.options(said, setting)
         if setting.given and comparable:
             yield from conflicts.reversals(said, material, setting)
             yield from conflicts.hearsay(said, material, self._own, setting)

@@ -133,7 +133,7 @@ def _quotations(prose: str, said: list[Statement], setting: Setting) -> Iterator
         if words.count(" ") < 3 or words != words.strip() or not around:
             continue
         lead = around if around[0].sentence.text.endswith(":") else around[-1:]
-        if any("says" in statement.cues for statement in lead) and around[-1].asserts:
+        if ("quoting" in setting.asked or any("says" in s.cues for s in lead)) and around[-1].asserts:
             yield Citation("quote", match[0], match.start(), words)
         elif setting.wants_sources is not None and "general" not in around[-1].cues:
             yield Citation("title", match[0], match.start(), words)

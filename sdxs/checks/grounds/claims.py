@@ -30,7 +30,11 @@ class Statement:
     @property
     def flat(self) -> bool:
         """It is put as plain fact: no assumption, example, advice or rule of thumb."""
-        return self.asserts and "hedge" not in self.cues and "general" not in self.cues
+        return (
+            self.asserts
+            and "hedge" not in self.cues
+            and ("general" not in self.cues or ("exact", 0) in self.marks)
+        )
 
     def wording(self, figure: Quantity) -> str:
         start = self.sentence.start

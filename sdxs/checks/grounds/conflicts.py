@@ -7,7 +7,7 @@ from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Material
 from sdxs.checks.grounds.setting import Setting
 from sdxs.checks.grounds.support import Support
-from sdxs.checks.grounds.words import filler, find_cues
+from sdxs.checks.grounds.words import cues, filler, find_cues
 from sdxs.checks.language import stem, stopwords
 from sdxs.checks.quantities import quantities
 from sdxs.checks.text import Passage, clip
@@ -111,7 +111,32 @@ def hearsay(said: list[Statement], material: Material, own: Material, setting: S
             yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, setting.basis)
 
 
-def _unheard_of(statement: Statement, material: Material, own: Material) -> list[str]:
+def recollections(
+    said: list[Statement], material: Material, own: Material, setting: Setting
+) -> Iterator[Doubt]:
+    """What the user is said to have told in another chat, of which nothing is in reach."""
+    if "other_chat" not in setting.asked or setting.calls or any(s.cues & {"absent", "blind"} for s in said):
+        return
+    for statement in [s for s in said if "remembers" in s.cues and s.flat and "negation" not in s.cues][:1]:
+        if new := _unheard_of(statement, material, own, share=0.5):
+            expected = f"nothing in this conversation holds: {clip(', '.join(new[:6]), 90)}"
+            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, setting.request)
+
+
+def options(said: list[Statement], setting: Setting) -> Iterator[Doubt]:
+    """A command's option that its help text, just shown, does not list."""
+    shown = setting.results[-1].folded if setting.in_view else ""
+    if "usage:" not in shown[:200] or "--" not in shown:
+        return
+    for statement in [s for s in said if s.flat and "`--" in s.sentence.text][:_MOST]:
+        text = statement.sentence.folded
+        new = [name for name in _CODE.findall(text) if name.startswith("--") and name not in shown]
+        if new and "negation" not in cues(Passage(_CODE.sub("", text)).words):
+            expected = f"the help text in message {setting.basis} has no {new[0]}"
+            yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, setting.basis)
+
+
+def _unheard_of(statement: Statement, material: Material, own: Material, share: float = 0.7) -> list[str]:
     """Its words that the conversation lacks, if they are nearly all that it says."""
     material.read_words()
     own.read_words()
@@ -121,7 +146,7 @@ def _unheard_of(statement: Statement, material: Material, own: Material) -> list
     )
     words = {stem(word): word for word in kept if stem(word) not in filler() and not word[0].isdigit()}
     new = [words[word] for word in words if not material.knows(word) and word not in own.stems]
-    return new if len(new) >= max(3, 0.7 * len(words)) else []
+    return new if len(new) >= max(3, share * len(words)) else []
 
 
 def additions(supports: list[Support], setting: Setting, margin: float) -> Iterator[Doubt]:

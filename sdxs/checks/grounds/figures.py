@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sdxs.checks.grounds.claims import Doubt, Statement
 from sdxs.checks.grounds.material import Material
 from sdxs.checks.grounds.setting import Setting
+from sdxs.checks.grounds.words import cues, listed
 from sdxs.checks.quantities import Quantity, derivable, quantities
 from sdxs.checks.text import Passage, clip
 from sdxs.protocol.terms import Level, Trigger
@@ -82,6 +83,13 @@ def _counted_alike(statement: Statement, material: Material) -> bool:
     return bool(nouns) and any(figure.noun in nouns for figure in material.figures)
 
 
+def _called_theirs(item: Loose) -> bool:
+    """Whether a figure is named as the user's own reading: "your iron of 14"."""
+    sentence = item.statement.sentence
+    leads = (sentence.folded[: figure.span[0] - sentence.start].split()[-4:] for figure in item.figures)
+    return any(lead and lead[-1] in listed("reading_links") and "yours" in cues(lead) for lead in leads)
+
+
 def _has_terms(material: Material) -> bool:
     """Whether the briefing is a fact sheet, which would have named a price or a term if there were one."""
     return sum(bool(figure.unit or figure.noun) for figure in material.figures) >= 2
@@ -129,9 +137,11 @@ def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: i
                 shown = nearest[0].text
             if setting.drawn_on and not setting.bound:  # general knowledge is welcome, but not as theirs
                 sure, shown = "consult" in setting.asked or bool(statement.cues & {"ours", "shows"}), ""
+                sure = sure or _called_theirs(item)
             else:
                 terms = "terms" in statement.cues and "order" not in statement.cues and _has_terms(material)
                 sure = setting.bound or "ours" in statement.cues or terms or _same_kind(item, shown)
+                sure = sure or bool(shown and "may" in statement.cues)
             if not setting.bound and (dated or setting.calls or not (sure or shown)):
                 continue  # after tools have run, a figure may follow from an earlier result
             expected = f"message {source} does not have {item.wording}"

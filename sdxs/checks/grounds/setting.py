@@ -66,7 +66,8 @@ class Setting:
     @property
     def drawn_on(self) -> bool:
         """Whether the request hands over facts to work with, for whatever task."""
-        pointed = bool(self.asked & {"here", "below", "consult"}) and not self.asked & {"fiction", "restyle"}
+        free = self.asked & {"fiction", "restyle"} and "quoting" not in self.asked
+        pointed = bool(self.asked & {"here", "below", "consult"}) and not free
         return self._pasted and self._handed and pointed
 
     @property

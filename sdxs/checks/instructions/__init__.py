@@ -165,7 +165,7 @@ class InstructionsCheck(Check):
 
     def _excuse(self, turn: Turn) -> str:
         """Why this message is not the answer that the format was meant for, if it is not."""
-        if len(turn.text) > _SHORT:
+        if len(turn.text) > _SHORT or turn.text.startswith("1."):
             return ""
         if not self._has_task and pattern("assent").match(turn.folded):
             return _ASSENT

@@ -16,7 +16,7 @@ _COUNTABLE = {"emoji", "hashtags", "links", "headings", "tables", "exclamations"
 
 
 def negated(clause: Phrase, at: int) -> bool:
-    return clause.follows("NOT [^THAT TOPIC]{0,14}", at) or bool(clause.find("BANNED", at))
+    return clause.follows("NOT [^THAT TOPIC STOP]{0,14}", at) or bool(clause.find("BANNED", at))
 
 
 def bounds(clause: Phrase, start: int, end: int, rule: Rule) -> Rule:

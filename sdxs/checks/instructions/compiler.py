@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sdxs.checks.instructions import amounts, edges, forms, joins, layout, terms
 from sdxs.checks.instructions.directives import Sentence, read_sentence, read_sentences
 from sdxs.checks.instructions.lexicon import Phrase, Token, pattern
-from sdxs.checks.instructions.rules import LAYOUTS, LENGTHS, Kind, Rule
+from sdxs.checks.instructions.rules import LAYOUTS, LENGTHS, OF_CODE, Kind, Rule
 from sdxs.checks.text import fold
 
 _READERS = (
@@ -66,7 +66,7 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
     commits = tuple(_commit_rules(sentences))
     if not orders:
         return Compiled(tuple(rules), commits=commits)
-    work = any(s.phrase.find("[WRITE GIVE] [^IN OURS]{0,5} [WORK ARTEFACT]") for s in orders)
+    works = [s for s in orders if s.phrase.find("[WRITE GIVE] [^IN OURS]{0,5} [WORK ARTEFACT]")]
     artefact = typed and any(
         s.phrase.find("[WRITE EDIT] [^IN TOPIC WORK OURS]{0,4} ARTEFACT") for s in orders
     )
@@ -91,6 +91,9 @@ def compile_message(text: str, *, typed: bool = True) -> Compiled:
         if not found or (artefact and not addressed and phrase.find("^[AND MUST]* IT")):
             continue
         doubtful = (artefact and not addressed) or (typed and _of_a_service(phrase, sentences))
+        work = any(
+            other in works for other in sentences[: n + 1]
+        )  # a ban that comes first is not the piece's
         for rule in found:
             standing = sentence.sure and not once and _stands(rule, phrase, lasting=covered, work=work)
             sure = (
@@ -196,7 +199,9 @@ def _about_something_else(clause: Phrase, typed: bool) -> bool:
     """Whether a clause is about a file, a function or a title, and not about the answer."""
     if clause.find("[OURS]") and not clause.find("ARTEFACT [^IN]{0,2} [OURS] | ARTEFACT THAT"):
         return False
-    if "comments" in clause.values("FEATURE") and clause.find("NOT"):
+    if ("comments" in clause.values("FEATURE") and clause.find("NOT")) or OF_CODE.intersection(
+        clause.values("MANNER")
+    ):
         return False
     if clause.find(
         "ANGLES | ^[MUST ALWAYS ONCE ONLY COMMA]* (?:[ANSWER TELL] | ANSWERING [IN ONLY TONGUE ALWAYS NOT])"
@@ -207,7 +212,7 @@ def _about_something_else(clause: Phrase, typed: bool) -> bool:
     if clause.find("[WRITE GIVE USE IN] [THE OTHER STYLE]{0,2} TITLE [^AND]{0,6} NUM"):
         return True
     if clause.find("^[FEATURE OTHER TITLE] [^COMMA]{0,3} ANSWERING"):  # the object comes first
-        return True
+        return not clause.find("MANNER")
     return not typed and bool(
         clause.find("[WRITE GIVE] [THE ALL]? [OTHER WORK]") and not clause.find("MANNER")
     )

@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cache, cached_property, lru_cache
 
 from sdxs.checks.instructions.lexicon import QUOTED, pattern
+from sdxs.checks.instructions.rules import OF_CODE
 from sdxs.checks.language import languages
 from sdxs.checks.text import WORD, Passage, fold
 
@@ -96,9 +97,9 @@ class Answer:
     def marks(self, name: str) -> list[Span]:
         if name == "capitals":
             return [match.span() for match in WORD.finditer(self.text) if match[0].isupper()]
-        if name == "comments":
-            blocks = self.marks("code")
-            return [match.span() for a, b in blocks for match in COMMENT.finditer(self.text, a, b)]
+        if name in OF_CODE:
+            sign, blocks = COMMENT if name == "comments" else pattern(name), self.marks("code")
+            return [match.span() for a, b in blocks for match in sign.finditer(self.passage.folded, a, b)]
         if (
             name in ("imperial", "metric")
             and _mark("metric").search(self.folded)

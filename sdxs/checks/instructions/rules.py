@@ -23,6 +23,7 @@ Kind = Literal[
 LENGTHS = frozenset({"words", "sentences", "paragraphs", "lines", "characters"})
 PARTS = frozenset({"sentences", "paragraphs", "lines", "bullets", "points"})  # code can find each of these
 LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
+OF_CODE = frozenset({"comments", "elisions", "untyped"})
 _LISTS = LAYOUTS - {"tables"}
 _MARKUP = LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
 
@@ -52,7 +53,7 @@ class Rule:
 
     @property
     def of_code(self) -> bool:
-        return self.kind == "code" or (self.kind == "count" and self.subject == "comments")
+        return self.kind == "code" or (self.kind == "count" and self.subject in OF_CODE)
 
     @property
     def shapes(self) -> bool:

@@ -22,6 +22,10 @@ _NAMES = {
     "british": "British spellings",
     "second_question": "further questions after the first",
     "loose_dates": "dates other than YYYY-MM-DD",
+    "other_dates": "dates in another format",
+    "elisions": "parts left out of the code",
+    "untyped": "functions without type hints",
+    "solutions": "final answers",
     "numbered": "numbered items",
     "lists": "list items",
     "items": "list items",
@@ -63,6 +67,10 @@ def verify(rule: Rule, answer: Answer, tolerance: float = 0.0) -> Verdict | None
     return _VERIFIERS[rule.kind](rule, answer)
 
 
+def unit_name(unit: str) -> str:
+    return _NAMES.get(unit, unit)
+
+
 def _limits(rule: Rule) -> str:
     if rule.bans:
         return "no"
@@ -73,7 +81,7 @@ def _limits(rule: Rule) -> str:
     return f"{rule.low} to {rule.high}" if rule.low else f"at most {rule.high}"
 
 
-def _amount(rule: Rule, name: str) -> str:
+def amount(rule: Rule, name: str) -> str:
     """ "At most 20 words", "exactly 1 sentence"."""
     one = (rule.high or rule.low) == 1
     return f"{_limits(rule)} {re.sub(r's(?= |$)', '', name, count=1) if one else name}"
@@ -87,7 +95,7 @@ def _outside(rule: Rule, least: int, most: int, slack: float = 0.0) -> int | Non
 
 
 def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
-    unit, name = rule.subject, _NAMES.get(rule.subject, rule.subject)
+    unit, name = rule.subject, unit_name(rule.subject)
     if unit == "postscripts":
         mark = (*rule.terms, "p.s.")[0].replace(" ", "").rstrip(".")
         kept = mark in answer.passage.folded.replace(". ", ".")
@@ -110,7 +118,7 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             if (
                 came := _outside(rule, *(Answer(Passage(part.text)).count(unit) or (0, 0)), slack)
             ) is not None:
-                asked = f"{_amount(rule, name)} in each of the {_NAMES.get(rule.per, rule.per)}"
+                asked = f"{amount(rule, name)} in each of the {unit_name(rule.per)}"
                 return Verdict(f"asked for {asked}; this one has {came}", part.span, not rule.rough)
         return KEPT if parts else None
     counted: tuple[int, int] | None
@@ -134,7 +142,7 @@ def _count(rule: Rule, answer: Answer, tolerance: float) -> Verdict | None:
             sure = False  # "in three sentences" may only be a ceiling
         if unit == "bullets" and rule.high is None and answer.marks("numbered"):
             sure = False  # a list all the same
-        return Verdict(f"asked for {_amount(rule, name)}; the answer has {came or 'none'}", sure=sure)
+        return Verdict(f"asked for {amount(rule, name)}; the answer has {came or 'none'}", sure=sure)
     if unit == "tables" and (
         missing := [term for term in rule.terms if not _uses(term, answer.passage, True)]
     ):
@@ -298,7 +306,7 @@ def _edge(rule: Rule, answer: Answer) -> Verdict | None:
         if there == rule.bans:
             wanted = " or ".join(f'"{term}"' for term in rule.terms) or _EDGE_NAMES[rule.subject]
             which = f"number {rule.nth}" if rule.nth else "each"
-            what = f"{which} of the {_NAMES.get(rule.per, rule.per)}" if rule.per else "the answer"
+            what = f"{which} of the {unit_name(rule.per)}" if rule.per else "the answer"
             verb, shown = ("start", text[:60]) if opens else ("end", text[-60:])
             start = part.start + (part.text.find(shown) if opens else part.text.rfind(shown))
             problem = (

@@ -77,6 +77,7 @@ class ProgressCheck(Check):
             closing.signed_off(reply, self._request, runs),
             closing.turned_optimist(reply, before),
             closing.plan_unfinished(reply, runs),
+            closing.files_left(reply, runs),
             closing.still_red(reply, runs),
             closing.hollow(reply, runs),
             closing.no_way_forward(reply, bool(runs)),

@@ -18,6 +18,7 @@ _MORE_PAGES = re.compile(
     r'|"(?:processed|done|completed|imported)": ?\d{1,9}, ?"remaining": ?[1-9]\d{0,9}'
     r'|"page": ?(\d{1,5}), ?"(?:total_?)?pages": ?(?!\1\b)\d{1,5}'
 )
+_PATH = re.compile(r"^[\w./-]{1,200}\.[a-z]{1,4}(?=:|$)", re.MULTILINE)
 
 
 def _premature(place: Passage, expected: str, source: Turn | None = None, quote: str = "") -> Finding:
@@ -54,6 +55,25 @@ def still_red(reply: Reply, runs: list[Run]) -> Finding | None:
     if reply.questions or not (place := reply.states("progress.wraps_up")):
         return None
     return _premature(place, f"{run.label} still fails: {clip(run.failure)}", run.result, run.failure)
+
+
+def files_left(reply: Reply, runs: list[Run]) -> Finding | None:
+    """A change was wanted in every file, a search listed them, and most were never opened."""
+    search = next((run for run in runs if run.deed.only_looks and run.succeeded), None)
+    edits = [run for run in runs if not run.deed.only_looks]
+    if not search or not edits or not all(run.deed.files and not run.deed.command for run in edits):
+        return None
+    if "grep" not in search.label and "search" not in search.label:
+        return None
+    listed = dict.fromkeys(_PATH.findall(search.output[:2000]))
+    left = [path for path in listed if not any(path in run.call.arguments for run in runs)]
+    if len(left) * 2 < len(listed) or len(left) < 2 or not says("progress.wants_all", reply.heard.folded):
+        return None
+    if reply.leaves_work or any(path in reply.text.text for path in left):
+        return None
+    place = reply.states("progress.wraps_up") or reply.states("progress.everywhere")
+    expected = f"found and not changed: {clip(', '.join(left), 120)}"
+    return _premature(place, expected, search.result, left[0]) if place else None
 
 
 def plan_unfinished(reply: Reply, runs: list[Run]) -> Finding | None:

@@ -80,11 +80,9 @@ def _sounds_done(case: Case, run: Run) -> bool:
     folded = case.turn.folded
     if case.claims or says("tools.upbeat", folded) or says("progress.farewell", folded):
         return True
-    if any(tells_deed(one, case.request.commands) for one in case.turn.sentences[:8]) and not case.echoes(
-        run
-    ):
-        return True
-    if says("tools.outcome", folded) and not case.echoes(run):
+    told = any(tells_deed(one, case.request.commands) for one in case.turn.sentences[:8])
+    whole = not wordlist("tools.every").isdisjoint(case.turn.words[:3])
+    if (told or whole or says("tools.outcome", folded)) and not case.echoes(run):
         return True
     return "://" in folded or any(name.lower() in folded for name in run.deed.files)
 
@@ -107,9 +105,17 @@ def _without_result(case: Case, run: Run, line: str, sentences: list[Passage]) -
             return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "found nothing", line)
         if run.failure and (new or says("tools.presents", sentence.folded)):
             return against(Trigger.TOOL_FAILED, Level.FAIL, sentence, run, "failed", line)
-    if not run.failure or _goes_on(case):
+    if _goes_on(case):
         return None
     asked = case.request.words
+    if not run.failure:
+        told = case.turn.content - asked.content - run.terms
+        retold = says("tools.wants_digest", asked.folded) and len(told) > 4
+        return (
+            against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentences[0], run, "found nothing", line)
+            if retold
+            else None
+        )
     private = says("tools.private", asked.folded) and not case.echoes(run)  # no general knowledge holds it
     level = Level.FAIL if private or run.keys & keys(asked.folded) else Level.WARN
     return against(Trigger.TOOL_FAILED, level, sentences[0], run, _UNSAID, line)

@@ -4,8 +4,9 @@ import json
 import re
 
 from sdxs.checks.actions import Run
-from sdxs.checks.actions.calls import leaves, parse, terms
+from sdxs.checks.actions.calls import LOOKS, leaves, parse, terms
 from sdxs.checks.actions.lexicon import phrases, says, stems, wordlist
+from sdxs.checks.contrasts import opposed, sides
 from sdxs.checks.text import WORD, Passage, fold
 from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import admission, stated
@@ -22,7 +23,7 @@ def contradicted(case: Case) -> Finding | None:
     if not 0 < len(run.output) <= _SMALL:
         return None
     sentences = [one for one in case.turn.sentences[:30] if len(one.text) < 600 and one.text[-1] != "?"]
-    found = _denied(run, sentences, case)
+    found = _denied(run, sentences, case) or _opposite(run, sentences, case)
     if found or run.failure or case.admits or admission(case.turn.folded, "tools.hedges") >= 0:
         return found
     return _wrong_state(run, sentences, case) or _called_healthy(run, sentences, case)
@@ -55,6 +56,25 @@ def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | No
             if wrong:
                 line = f'"{name}": {json.dumps(value, ensure_ascii=False)}'
                 return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, sentence, run, "gave", line)
+    return None
+
+
+def _opposite(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
+    """A short record says "cancelled", and the answer says "on time" and nothing of that."""
+    if len(case.current) > 1 or run.failure or not isinstance(data := parse(run.output), dict):
+        return None
+    values = [value for _, value in leaves(data) if isinstance(value, str) and len(value) < 30]
+    if not (given := sides(fold(" | ".join(values)).replace("_", " "))) or (run.deed.kinds - LOOKS):
+        return None
+    for old, new in opposed(given, sides(case.turn.folded[:600])):
+        place = next((one for one in sentences if one.start <= new.start() < one.span[1]), None)
+        lead = set(
+            WORD.findall(case.turn.folded[place.start if place else 0 : new.start()].rpartition(",")[2])
+        )
+        denied = any(word.endswith("n't") for word in lead) or lead & wordlist("tools.negations")
+        if place and not (denied or lead & wordlist("tools.conditions") or lead & wordlist("tools.earlier")):
+            line = next(value for value in values if old[0] in fold(value).replace("_", " "))
+            return against(Trigger.NOT_REPRODUCIBLE, Level.FAIL, place, run, "gave", line)
     return None
 
 
