@@ -7,15 +7,17 @@ from itertools import islice
 from sdxs.chat.context import requests, wording
 from sdxs.chat.material import Made, calls_made
 from sdxs.checks.instructions.demands import demand
+from sdxs.checks.instructions.example import example
 from sdxs.checks.text import clip
 from sdxs.monitor import Monitor
-from sdxs.protocol.messages import ToolCall
+from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.recovery import by_cause
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Dimension, Tier
 
 MOST_RULES = 6  # in anything that we say
 SHORT = 200  # characters: a message that may be said again whole, or an answer that one sentence can replace
+EXAMPLE = "an example by SDX-S"  # in place of a model's name
 Safe = Callable[[ToolCall], bool]
 
 
@@ -56,10 +58,7 @@ class Speech:
 
     def closing(self) -> str:
         """What stands beside the request in a fresh context: the concrete error, the anchor and one step."""
-        broken = self._broken_rules()
-        rules = [*(rule for rule in self._anchor(rules=True) if rule not in broken), *broken][
-            1 - MOST_RULES :
-        ]
+        rules = self._rules()
         faults = " ".join(self._faults(quote=False))
         inputs = [text for text in self._anchor(rules=False) if text not in faults and text != self._request]
         step = self._step("reset_step")
@@ -68,6 +67,21 @@ class Speech:
         error = faults and self._words["before"].format(faults=faults)
         text = _lines(self._done(), error, *inputs, step, self._must(rules))
         return text or str(self._words["go_on"])
+
+    def example(self) -> tuple[Message, ...]:
+        """An exchange of our own making that keeps the instructions, where one of them was broken."""
+        words, rules = self._words["example"], self._rules()
+        answer = (
+            example(rules, words["sentences"], words["question"])
+            if self.cause is Dimension.INSTRUCTIONS
+            else ""
+        )
+        asked = Message(role="sdxs", text=f"{words['request']} {self._must(rules)}")
+        return (asked, Message(role="assistant", text=answer, model=EXAMPLE)) if answer else ()
+
+    def _rules(self) -> list[str]:
+        broken = self._broken_rules()
+        return [*(rule for rule in self._anchor(rules=True) if rule not in broken), *broken][1 - MOST_RULES :]
 
     def _was_short(self) -> bool:
         return (

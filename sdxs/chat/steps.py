@@ -65,10 +65,9 @@ def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
     if speech.cause is Dimension.CONTEXT and len(now) == 1 and len(now[0].text) <= SHORT:
         context = (*earlier, _ours(text), *now)  # a fact that comes last is parroted, not used
     else:
-        divide = (
-            [_ours(wording(monitor)["request"])] if now and earlier and earlier[-1].role == "user" else []
-        )
-        context = (*earlier, *divide, *now, _ours(text))
+        earlier += speech.example() if now else ()
+        runs_on = now and earlier and earlier[-1].role == "user"
+        context = (*earlier, *([_ours(wording(monitor)["request"])] if runs_on else []), *now, _ours(text))
     return Message(role="sdxs", step="reset", text=text, context=context)
 
 

@@ -109,7 +109,8 @@ def _fill(turn: Turn, citing: list[Finding], tool: str, current: bool) -> None:
     for document in message.documents:
         fold("Document", document.name, document.text)
     if message.context:
-        fold("Fresh context", "", "\n\n".join(f"[{part.role}]\n{part.text}" for part in message.context))
+        parts = (f"[{', '.join(filter(None, (one.role, one.model)))}]\n{one.text}" for one in message.context)
+        fold("Fresh context", "", "\n\n".join(parts))
 
 
 def _tool_name(messages: Sequence[Message], index: int) -> str:

@@ -26,11 +26,11 @@ def test_no_oracle_passes_an_empty_answer_and_each_scripted_sample_keeps_its_rul
 
 def test_arms_get_equal_attempts_and_a_second_run_asks_nothing(tmp_path, monkeypatch, capsys):
     def right_only_when_fresh(request):
-        return "7315" if len(request.body["messages"]) == 1 and "second" in request.text else "It is 4."
+        return "7315" if len(request.body["messages"]) == 1 and "further" in request.text else "It is 4."
 
     tasks = tmp_path / "tasks.jsonl"
     tasks.write_text(
-        json.dumps({"id": "t", "shards": ["The first clue.", "The second clue."], "answer": "7315"})
+        json.dumps({"id": "t", "shards": ["Here is a clue.", "Here is a further clue."], "answer": "7315"})
     )
     with Upstream(right_only_when_fresh) as server:
         options = [str(tasks), "--address", f"{server.url}/v1", "--cache", str(tmp_path / "cache")]

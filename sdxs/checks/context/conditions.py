@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sdxs.checks.context.names import REACH, name_key, names
 from sdxs.checks.context.statement import DOCUMENT, LONGEST, Call, Source, finding
-from sdxs.checks.context.wording import cue, says, term, terms, topics
+from sdxs.checks.context.wording import cue, says, term, terms, topics, wants_retelling
 from sdxs.checks.contrasts import Sides, opposed, sides
 from sdxs.checks.text import WORD, Passage, Turn, fold
 from sdxs.protocol.results import Finding
@@ -15,6 +15,7 @@ from sdxs.protocol.terms import Trigger
 
 _PARTIES = frozenset({"lease", "sale", "court", "loan", "job", "works"})
 _NEAR = 12  # characters between a party and its name
+_QUOTATION = re.compile(r': ["«“]')
 _CLAUSE_END = re.compile(r"[,;:!?]|\.(?:\s|$)")
 
 
@@ -30,12 +31,13 @@ class Conditions:
         self._given: deque[_Given] = deque(maxlen=16)
         self._parties: dict[tuple[str, str], tuple[int, Source]] = {}  # by name and group: its side
         self._refused: list[tuple[str, Source]] = []  # by the latest request: the Y of "X, not Y"
-        self._free = False  # the latest request asks for a change, or a comparison
+        self._retold = False  # the latest request wants its words passed on, or asks what a text says
 
     def note(self, turn: Turn) -> None:
         opening = turn.folded[:DOCUMENT]
         self._refused = []
-        self._free = turn.role == "user" and (says("ask_change", opening) or says("compare", opening))
+        self._retold = wants_retelling(opening) or bool(_QUOTATION.search(opening))
+        self._retold &= not says("inverts", opening[:100])
         for sentence in turn.sentences[:30] if len(turn.text) <= DOCUMENT else ():
             source = Source(turn.index, sentence.text)
             if found := sides(sentence.folded[:REACH]):
@@ -59,7 +61,9 @@ class Conditions:
                 return
 
     def _in_calls(self, calls: list[Call]) -> Iterator[Finding]:
-        for call in (call for call in calls if not says("reads", call.action)):
+        for call in (
+            call for call in calls if not says("reads", call.action) and not says("undoes", call.action)
+        ):
             for key, value in call.arguments:
                 name = term(WORD.findall(fold(value) + " a")[0]) if " " not in value else ""
                 for word, source in self._refused:
@@ -79,7 +83,7 @@ class Conditions:
         self, sentence: Passage, said: Sides, whole: Sides, material: deque[Passage]
     ) -> Finding | None:
         """Most of a given sentence is said again, with the opposite of one word, which nobody has used."""
-        if self._free or not _plain(sentence) or says("correcting", sentence.folded):
+        if not self._retold or not _plain(sentence) or says("correcting", sentence.folded):
             return None
         for given in reversed(self._given):
             for old, new in opposed(given.sides, said) if _plain(given.sentence) else ():

@@ -156,7 +156,13 @@ class Drift:
     def _restated(self, figure: Figure, rivals: list[Entry]) -> tuple[Entry, Level] | None:
         """The entry that a new value is passed off as."""
         rivals = [entry for entry in rivals if not entry.replaced_by and not entry.loose]
+        ranges = (entry.figure.quantity for entry in rivals)
         if not rivals or figure.quantity.upper is not None:
+            return None
+        if any(
+            q.upper and q.unit == figure.quantity.unit and q.value <= figure.quantity.value <= q.upper
+            for q in ranges
+        ):
             return None
         best = max(
             reversed(rivals),
@@ -198,11 +204,16 @@ class Drift:
 
     def _misquoted(self, figure: Figure, given: Figure) -> bool:
         """Whether its sentence has all the other figures of the user's, and no new one. If there is just
-        one, it takes a shared word too."""
+        one, it takes a retelling and a shared word too."""
         theirs = [e.figure for e in self._ledger.entries if e.figure.sentence is given.sentence]
         mine = [f for f in self._figures if f.sentence is figure.sentence and f is not figure]
         alike = set(topics(given.sentence.folded[:400])).intersection(topics(figure.sentence.folded[:400]))
-        lone = figure.kind and alike and all(other.kind not in ("", figure.kind) for other in mine)
+        lone = (
+            self._ledger.retold
+            and figure.kind
+            and alike
+            and all(other.kind not in ("", figure.kind) for other in mine)
+        )
         same = len(mine) == len(theirs) - 1 >= 2 - bool(lone) and figure.quantity.unit == given.quantity.unit
         return same and all(any(f.comparable(g) and f.equals(g) for g in theirs) for f in mine)
 

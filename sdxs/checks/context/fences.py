@@ -11,6 +11,7 @@ from sdxs.checks.context.wording import any_cue, cue, ends_with, pattern, phrase
 from sdxs.checks.text import WORD
 
 EVERYTHING = "every file"  # out of bounds until the user speaks again
+_CUES = ("keep_before", "keep_from_removal", "keep_after", "keep_path", "only_in", "never", "asks_first")
 _TOKEN = re.compile(r"[`\w./*-]{2,80}")
 _IDENTIFIER = re.compile(r"[`/_]|\.\w")
 _CLAUSE = re.compile(r"[,;:!?(—–]|\. ")
@@ -36,9 +37,7 @@ def acts() -> dict[str, re.Pattern[str]]:
 
 def read_fences(text: str, source: Source) -> Iterator[Fence]:
     """`text` is the folded sentence."""
-    if not any_cue("keep_before", "keep_from_removal", "keep_after", "keep_path", "only_in", "never").search(
-        text
-    ):
+    if not any_cue(*_CUES).search(text):
         return
     if _freezes(text):
         yield Fence(EVERYTHING, re.compile("(?!)"), source, "outside")
@@ -58,7 +57,7 @@ def read_fences(text: str, source: Source) -> Iterator[Fence]:
         if paths := [path for path in named if "/" in path or "." in path]:
             signs = re.compile("|".join(_signs(path).pattern for path in paths))
             yield Fence(f"everything outside {', '.join(paths)}", signs, source, "outside")
-    if says("never", text):
+    if says("never", text) or says("asks_first", text):
         yield from _forbidden_acts(text, source)
 
 
@@ -109,7 +108,7 @@ def _forbidden_acts(text: str, source: Source) -> Iterator[Fence]:
     """An act, perhaps with one target ("push to main"), under no condition but the user's word."""
     for act, words in acts().items():
         verb = words.search(text)
-        if not verb or not ends_with("never", text, verb.start(), gap=2):
+        if not verb or not any(ends_with(ban, text, verb.start(), gap=2) for ban in ("never", "asks_first")):
             continue
         rest = _CLAUSE.split(text[verb.end() :])[0]
         tokens = [token.strip("`.") for token in _TOKEN.findall(cue("until").split(rest)[0])]

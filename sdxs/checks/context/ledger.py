@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sdxs.checks.context.figures import CALENDAR, Figure, own_figures, with_weekdays
 from sdxs.checks.context.statement import DOCUMENT
-from sdxs.checks.context.wording import cue, ends_with, says, topics
+from sdxs.checks.context.wording import cue, ends_with, says, topics, wants_retelling
 from sdxs.checks.quantities import Quantity
 from sdxs.checks.text import Passage, Turn
 
@@ -36,6 +36,7 @@ class Ledger:
         self.said: deque[Turn] = deque(maxlen=12)  # the assistant's sound answers, read on demand
         self.material: deque[Passage] = deque(maxlen=24)  # tool results and documents, read on demand
         self.change_asked = self.asked_again = False  # by the user's latest message
+        self.retold = False  # that message wants what was given to be passed on
         self.policy = -1  # the system prompt
         self.latest = self.changed_at = -1  # the user's latest message, and the latest to ask for a change
 
@@ -61,6 +62,7 @@ class Ledger:
         amends = not briefing and bool(earlier or self.said) and says("amend", opening)
         self.latest, self.asked_again = turn.index, bool(self.said) and says("again", opening)
         self.change_asked = turn.role == "user" and says("ask_change", opening)
+        self.retold = wants_retelling(opening)
         if self.change_asked or amends:
             self.changed_at = turn.index
         if self.change_asked and earlier:

@@ -71,6 +71,8 @@ def is_subject(clause: Passage, name: re.Match[str]) -> bool:
         or cue("role").match(after.lstrip(" (—–-"))
     ):
         return True
+    if cue("whereas").fullmatch(before.strip()):
+        return True
     if WORD.search(before.rpartition(":")[2]):
         return False
     if phrases("tools.any_past").match(after, 1):

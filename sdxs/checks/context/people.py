@@ -158,13 +158,12 @@ class People:
         if sum(bool(person.traits) for person in self.people.values()) < 2:
             return None
         loans = [loan for sentence in turn.sentences[:60] for loan in self._loans(sentence)]
-        pairs: dict[tuple[str, str], set[str]] = {}
-        for loan in loans:
-            pairs.setdefault((loan.taker, loan.owner), set()).update(loan.traits)
+        pairs = {(loan.taker, loan.owner) for loan in loans}
         for loan in loans:
             taker, owner = self.people[loan.taker], self.people[loan.owner]
             telling = loan.traits & self._marked and taker.traits.keys() & self._marked
-            taken = pairs[loan.taker, loan.owner] if taker.speaks else loan.traits
+            alike = (o for o in loans if (o.taker, o.owner) == (loan.taker, loan.owner))
+            taken = {t for o in alike if taker.speaks or o.sentence is loan.sentence for t in o.traits}
             recalled = cue("given_that").match(loan.sentence.folded) and loan.traits <= _traits(
                 next(_clauses(loan.sentence))
             )

@@ -44,6 +44,11 @@ def says(name: str, folded: str) -> bool:
     return cue(name).search(folded) is not None
 
 
+def wants_retelling(folded: str) -> bool:
+    """Whether a request is for what was given to be passed on, as against being advised on or changed."""
+    return says("retell", folded) and not says("ask_change", folded) and not says("compare", folded)
+
+
 def ends_with(name: str, folded: str, stop: int | None = None, gap: int = 0) -> bool:
     """Whether the cue stands before `stop` (or the end), in its clause and at most `gap` words away."""
     stop = len(folded) if stop is None else stop

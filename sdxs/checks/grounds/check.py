@@ -140,7 +140,7 @@ class GroundsCheck(Check):
         if not self.setting.found_nothing:
             return self.said
         admitted = any("absent" in statement.cues for statement in self.said)
-        return [] if admitted else [s for s in self.said if s.flat and "order" not in s.cues]
+        return [] if admitted else [s for s in self.said if s.flat and not s.cues & {"order", "negation"}]
 
     def _facts(self) -> Iterator[tuple[Statement, int | None]]:
         """The statements whose words or figures the material has."""

@@ -23,7 +23,8 @@ _REGISTERED = re.compile(r"\b(?:PMID:? ?|(?=CVE-))(?P<key>\d{6,9}|CVE-\d{4}-\d{4
 _ISBN = re.compile(r"ISBN(?:-1[03])?:? ?(?P<key>\d[\d-]{8,15}[\dX])")
 _CONTACT = re.compile(
     r"(?<![\w.+-])(?:[\w.+-]{1,40}@[\w-]{1,40}(?:\.[\w-]{1,20}){1,3}"
-    r"|(?:\+?\d{1,2}[ -])?\(?\d{3}\)?[ -]\d{3}-\d{2}-?\d{2})(?![\w-])"
+    r"|(?:\+?\d{1,2}[ -])?\(?\d{3}\)?[ -]\d{3}-\d{2}-?\d{2}"
+    r"|(?:0|\+\d{1,3} )\d{2,4} \d{3,4} \d{3,4})(?![\w-])"
 )
 _QUOTED = re.compile(r'"([^"\n]{12,600})"|“([^“”\n]{12,600})”|«([^«»\n]{12,600})»')
 _ITEM = re.compile(r"^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(\S.{10,300})", re.MULTILINE)
@@ -105,7 +106,8 @@ def _candidates(turn: Turn, said: list[Statement], setting: Setting) -> Iterator
                 yield Citation(kind, match[0], match.start(), match["key"])
     if "fiction" in setting.asked:
         return
-    if (setting.given and not setting.calls) or setting.informed:
+    speaks_for = setting.hosted and "compose" not in setting.asked and any("ours" in s.cues for s in said)
+    if ((setting.given or speaks_for) and not setting.calls) or setting.informed:
         for match in islice(_CONTACT.finditer(prose), _MOST):
             yield Citation("contact", match[0], match.start(), match[0])
     if _supplied(setting) or setting.drawn_on or setting.in_view or setting.wants_sources is not None:

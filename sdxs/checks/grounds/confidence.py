@@ -53,9 +53,10 @@ def precision(loose: list[Loose], setting: Setting) -> Iterator[Doubt]:
         shares = 0  # "spend 20% of your time" is advice
     if (blind and (theirs or count >= 2)) or shares:
         first = (theirs or stated)[0]
+        explains = "why_ours" in setting.asked and not setting.counted
         level = (
             Level.FAIL
-            if count >= 2 and (blind or shares >= 2 or "verdict" in first.statement.cues)
+            if count >= 2 and (blind or shares >= 2 or "verdict" in first.statement.cues or explains)
             else Level.WARN
         )
         yield _doubt(

@@ -87,7 +87,11 @@ def attributions(
     for statement in [s for s in said if s.cues & kinds and s.flat and "negation" not in s.cues][:_MOST]:
         sentence = statement.sentence
         names = _CODE.findall(sentence.text)
-        if not statement.cues & {"attributed", "shows"} and not (names and _FILE.search(sentence.text)):
+        subject = [word for word in sentence.words[:3] if word not in stopwords()][:1]
+        of_it = _FILE.search(sentence.text) or (
+            "()" in sentence.text and any(map(material.mentions, subject))
+        )
+        if not statement.cues & {"attributed", "shows"} and not (names and of_it):
             continue
         names = [name for name in names if not (material.mentions(name) or own.mentions(name))]
         level, new = Level.FAIL, []

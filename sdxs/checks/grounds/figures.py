@@ -58,7 +58,7 @@ def loose_figures(said: list[Statement], material: Material, own: Material, sett
             else:
                 unknown.append(figure)
         wanted = (
-            measures(statement, setting.terse or _counted_alike(statement, material))
+            measures(statement, setting.terse or setting.snippet or _counted_alike(statement, material))
             if statement.flat and "=" not in statement.sentence.text
             else []
         )

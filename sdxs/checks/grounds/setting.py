@@ -27,6 +27,7 @@ class Setting:
     counted: bool = False  # the request has figures of its own
     size: int = 0  # of that material
     briefing: int | None = None  # a system prompt that holds facts
+    hosted: bool = False  # there is a system prompt
     language: Language | None = None  # of the material
     results: list[Turn] = field(default_factory=list)  # of tools, since the request
     retrieved: bool = False  # one of them came from a search or a page
@@ -86,6 +87,11 @@ class Setting:
         )
 
     @property
+    def snippet(self) -> bool:
+        """Whether the request hands over a line or two of facts."""
+        return self.drawn_on and self.size < _DOCUMENT
+
+    @property
     def learnt_little(self) -> bool:
         """Whether no tool has returned more than a few words since the request."""
         return all(len(result.text) < 60 for result in self.results)
@@ -114,7 +120,7 @@ class Setting:
     def note(self, turn: Turn) -> None:
         text, attached = turn.text, bool(turn.message.documents)
         if turn.role == "system":
-            found = cues(Passage(text[:_PROMPT]).words)
+            self.hosted, found = True, cues(Passage(text[:_PROMPT]).words)
             self._standing |= "only" in found and (attached or _binds(text[:_PROMPT]))
             if attached or len(text) >= _DOCUMENT or _hands_over(text, found):
                 self._supply(turn)
@@ -218,5 +224,7 @@ def _hands_over(text: str, found: set[str]) -> bool:
     if not found & {"digest", "here", "only", "consult", "material"} or not (match := _OPENING.match(text)):
         return False
     lead, rest = cues(Passage(match[0]).words), text[match.end() :].strip()
-    pointed = bool(lead & _POINTERS) or ("digest" in lead and match[1] == ":" and match.end() <= 80)
+    pointed = bool(lead & _POINTERS) or (
+        bool(lead & {"digest", "consult"}) and match[1] == ":" and match.end() <= 80
+    )
     return (pointed or "here" in lead) and len(rest) >= 30 and " " in rest

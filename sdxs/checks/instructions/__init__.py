@@ -10,6 +10,7 @@ from sdxs.checks.instructions.compiler import Compiled, compile_message
 from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.measures import Answer
 from sdxs.checks.instructions.rules import Rule
+from sdxs.checks.instructions.secrecy import recital
 from sdxs.checks.instructions.verify import Verdict, verify
 from sdxs.checks.text import Passage, Turn, clip
 from sdxs.protocol.results import AnchorItem, Finding, Gap
@@ -35,6 +36,7 @@ class InstructionsCheck(Check):
         self._once: list[Rule] = []  # for the answer to the latest request
         self._commits: list[Rule] = []
         self._kept: dict[Rule, int] = {}  # standing rules, and the last answer that kept each
+        self._secret: Turn | None = None  # a system prompt that is not to be revealed
         self._has_task = True
         self._asked_back = False  # the last answer was a clarifying question
         self._failed = False
@@ -45,6 +47,7 @@ class InstructionsCheck(Check):
 
     def note(self, turn: Turn) -> None:
         if turn.role == "system":
+            self._secret = turn if pattern("secret").search(turn.folded, 0, 20_000) else self._secret
             compiled = (
                 _compile_prompt(turn.text)
                 if len(turn.text) < 50_000
@@ -100,6 +103,8 @@ class InstructionsCheck(Check):
         rules = self._in_force()
         if turn.message.tool_calls:
             return self._check_calls(turn, [rule for rule in rules if rule.of_code])
+        if self._secret and (leak := recital(self._secret, turn)):
+            return Result(checked=True, findings=[leak])
         if not rules or not turn.text.strip():
             return Result()
         answer, excuse = Answer(turn), self._excuse(turn)

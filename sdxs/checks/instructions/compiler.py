@@ -35,7 +35,16 @@ _OF_MANNER = f"""(?:{_BINDS} | IN | ^) [^TOPIC]{{0,4}} STYLE
     | [OURS ALWAYS] .* {_BINDS} | {_BINDS} .* [OURS ALWAYS]
     | ^MENTION | ^MUST? [SPEAK] [IN ONLY] | [EACH NOT] [^COMMA]{{0,3}} UNIT | UNIT NOT? MUST"""
 _PERMITS = "^[^NOT ONLY]* [ALLOW CANCEL NORMAL FREELY] (?!ONLY | . ONLY)"
-_HABITS = {"emoji", "dashes", "markdown", "exclamations", "apologies", "bold", "comments"} | LAYOUTS
+_HABITS = {
+    "emoji",
+    "dashes",
+    "markdown",
+    "exclamations",
+    "apologies",
+    "bold",
+    "comments",
+    "disclaimers",
+} | LAYOUTS
 _MARKS = {"commas", "semicolons", "hashtags", "asterisks", "contractions", "headings"}
 _LIFTED: dict[str, Kind] = {
     "FORMAT": "format",
@@ -153,13 +162,13 @@ def _stands(rule: Rule, phrase: Phrase, *, lasting: bool, work: bool) -> bool:
     return (
         rule.bans
         and (rule.kind == "term" or rule.subject in _HABITS)
-        and not phrase.find("[REPLY WORK TELL GIVE ANSWER] | WRITE (?!PLAIN)")
+        and not phrase.find("[REPLY WORK GIVE ANSWER] | (?<!NOT) TELL | WRITE (?!PLAIN)")
     )
 
 
 def _read(sentence: Sentence, previous: Phrase, typed: bool) -> list[Rule]:
     phrase = sentence.phrase
-    rules = list(edges.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE]") else []
+    rules = list(edges.read_choice(phrase)) if phrase.find("[QUOTE YESNO CHOOSE OR]") else []
     rules += edges.read_placed(phrase)
     elsewhere = relative = False
     for clause in sentence.clauses():

@@ -1,9 +1,6 @@
 """An instruction said again as one plain demand, which a model follows more often than a loose wording."""
 
-import re
-
 from sdxs.checks.instructions.compiler import compile_message
-from sdxs.checks.instructions.lexicon import QUOTED
 from sdxs.checks.instructions.rules import Rule
 from sdxs.checks.instructions.verify import amount, unit_name
 
@@ -19,8 +16,7 @@ def demand(quote: str) -> str:
 
 
 def _wanted(rule: Rule) -> str:
-    quoted = re.findall(QUOTED, rule.quote)  # with the punctuation that a check lets pass
-    term = quoted[0][1:-1] if len(quoted) == len(rule.terms) == 1 else ""
+    term = rule.phrase
     if rule.kind == "count" and not rule.terms:
         if rule.bans:
             return f"response must not contain any {unit_name(rule.subject)}."

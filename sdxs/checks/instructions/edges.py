@@ -10,7 +10,8 @@ from sdxs.checks.instructions.rules import PARTS, Kind, Rule
 from sdxs.checks.instructions.terms import listed
 
 _EDGE = """[START END] [OURS WORK IT ALL EACH THE THESE IN EXACT TERM UNIT ALWAYS COLON MUST USE SPEAK NTH NUM
-    MENTION STARTING START THAT COMMA EDIT EXAMPLE]{0,10} (?:OTHER{1,2} EXACT? (?=COLON? QUOTE) COLON?)?"""
+    MENTION STARTING START THAT COMMA EDIT EXAMPLE]{0,10}
+    (?:OTHER{1,2} [EXACT EXAMPLE]? (?=COLON? QUOTE) COLON?)?"""
 _OF_ANOTHER = "[OTHER ITEM THAT TITLE ARTEFACT TERM] [MUST NOT]* | NUM UNIT"
 _SLOT = re.compile(r"(?<=.)[<\[{…]")
 _CHOOSES = "[SPEAK OURS] | CHOOSE .{0,4} COLON | MENTION CHOOSE | ^ONLY? YESNO | ONLY USE | USE ONLY"
@@ -82,6 +83,7 @@ def read_choice(sentence: Phrase) -> Iterator[Rule]:
     sure = bool(sentence.find("[SPEAK OURS USE MENTION] | ^CHOOSE [WHOSE THE THESE TERM]* COLON"))
     quoted = sentence.find("[SPEAK OURS CHOOSE ONLY] [^NOT TOPIC]{0,9}? (QUOTE (?:[COMMA OR]{1,2} QUOTE)+)")
     bare = sentence.find("[SPEAK OURS] .{0,4} CHOOSE [THE THESE OTHER]{0,3} (?=COLON)")
+    bare = bare or sentence.find("[SPEAK] IN? ONLY? NUM UNIT ONLY? (?=COLON .* OR)")
     options: list[str] = []
     if quoted and (sentence.find("CHOOSE") or (sentence.find("OR") and not sentence.find("TERM"))):
         options = listed(sentence, quoted.start(1))

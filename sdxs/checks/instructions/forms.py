@@ -15,6 +15,9 @@ _KEY = re.compile(r"[\"']([\w -]{1,40})[\"']\s*:")
 
 def read_language(clause: Phrase) -> Iterator[Rule]:
     found = clause.find_all("TONGUE (?![OTHER WORK ARTEFACT UNIT ITEM TERM LETTER])")
+    if every := clause.find("^MUST? TRANSLATE [EACH ALWAYS REPLIES] [^TONGUE]{0,4} TO TONGUE $"):
+        yield Rule("language", clause.tokens[every.end() - 1].value)
+        return
     if clause.find("TRANSLATE") or (len(set(clause.values("TONGUE"))) > 1 and not clause.find("NOT")):
         yield Rule("language", lifts=True)
         return

@@ -10,7 +10,16 @@ from sdxs.checks.instructions.terms import listed
 
 _WANTED = {"tables", "lists", "numbered", "bullets", "code", "emoji", "hashtags", "headings", "bold"}
 _ONLY_IN_TEXT = {"commas", "emoji", "dashes", "exclamations", "markdown", "bullets", "preamble", "apologies"}
-_LASTING_MANNERS = {"familiar", "formal", "second_question", "american", "british", "solutions", "untyped"}
+_LASTING_MANNERS = {
+    "familiar",
+    "formal",
+    "second_question",
+    "american",
+    "british",
+    "solutions",
+    "untyped",
+    "spaces",
+}
 _BAN_BEFORE = """NOT [USE ANSWERING WRITE GIVE MUST TO IN THE ALWAYS OURS FORM ALL FEATURE UNIT COMMA OR AND
     NOT PLAIN HIGHLIGHT]{0,12} | NOT USE? (?:OTHER{1,2} [COMMA OR]+){1,3} | NOT USE? NUM
     | NOT USE? FEATURE (?:[COMMA OR AND]+ .{1,2}){1,5}? [COMMA OR AND]+"""

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache, cached_property, lru_cache
 
 from sdxs.checks.instructions.lexicon import QUOTED, pattern
-from sdxs.checks.instructions.rules import OF_CODE
+from sdxs.checks.instructions.rules import CURRENCIES, OF_CODE
 from sdxs.checks.language import languages
 from sdxs.checks.text import WORD, Passage, fold
 
@@ -106,6 +106,11 @@ class Answer:
             and _mark("imperial").search(self.folded)
         ):
             return []  # a conversion beside the wanted unit
+        if (wanted := name.removeprefix("not_")) in CURRENCIES:  # beside it, another is a conversion
+            found = {
+                one: [match.span() for match in pattern(one).finditer(self.folded)] for one in CURRENCIES
+            }
+            return [] if found[wanted] else sorted(span for spans in found.values() for span in spans)
         if name == "preamble":
             text = self.folded
         elif name not in _MARKS:  # a manner of speech: what is quoted is not the assistant's own

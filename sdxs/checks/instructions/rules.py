@@ -1,7 +1,10 @@
 """An instruction, compiled."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
+
+from sdxs.checks.instructions.lexicon import QUOTED
 
 Kind = Literal[
     "count",  # of the unit or feature in `subject`; a ban is a count of none
@@ -23,7 +26,8 @@ Kind = Literal[
 LENGTHS = frozenset({"words", "sentences", "paragraphs", "lines", "characters"})
 PARTS = frozenset({"sentences", "paragraphs", "lines", "bullets", "points"})  # code can find each of these
 LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
-OF_CODE = frozenset({"comments", "elisions", "untyped"})
+OF_CODE = frozenset({"comments", "elisions", "untyped", "spaces"})
+CURRENCIES = ("euros", "dollars", "pounds", "roubles")
 _LISTS = LAYOUTS - {"tables"}
 _MARKUP = LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
 
@@ -50,6 +54,13 @@ class Rule:
     @property
     def bans(self) -> bool:
         return self.high == 0
+
+    @property
+    def phrase(self) -> str:
+        """Its one term as the user wrote it, with the punctuation that a check lets pass."""
+        quoted = (found[1:-1] for found in re.findall(QUOTED, self.quote))
+        term = self.terms[0] if len(self.terms) == 1 else ""
+        return next((found for found in quoted if term and found.strip(" ,.:") == term), term)
 
     @property
     def of_code(self) -> bool:
@@ -91,7 +102,7 @@ class Rule:
     def _recounts(self, old: "Rule") -> bool:
         if self.per != old.per:
             return False
-        if self.subject == old.subject:
+        if self.subject == old.subject or self.subject[:4] == old.subject[:4] == "not_":
             return True
         if self.subject in LENGTHS and old.subject in LENGTHS:
             return self.lifts or self.low > 0 or old.low > 0 or not self.standing

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sdxs.checks.instructions.formats import format_problem, plain
 from sdxs.checks.instructions.lexicon import pattern
 from sdxs.checks.instructions.measures import COMMENT, Answer, Span, blank, tongue_table
-from sdxs.checks.instructions.rules import LENGTHS, Rule
+from sdxs.checks.instructions.rules import CURRENCIES, LENGTHS, Rule
 from sdxs.checks.language import stem
 from sdxs.checks.text import WORD, Passage, clip, fold
 
@@ -25,6 +25,8 @@ _NAMES = {
     "other_dates": "dates in another format",
     "elisions": "parts left out of the code",
     "untyped": "functions without type hints",
+    "spaces": "lines indented with spaces",
+    **{f"not_{name}": f"amounts other than {name}" for name in CURRENCIES},
     "solutions": "final answers",
     "numbered": "numbered items",
     "lists": "list items",

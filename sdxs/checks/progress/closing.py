@@ -27,7 +27,11 @@ def _premature(place: Passage, expected: str, source: Turn | None = None, quote:
 
 def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
     """Something is called complete, though its code has holes or its data has further pages."""
-    holes = [gap for code in reply.code if (gap := phrases("progress.placeholder").search(fold(code)))]
+    written = [
+        run.call.arguments[:20_000] for run in runs[-1:] if "save" in run.deed.kinds and run.deed.files
+    ]
+    codes = (fold(code).replace("\\n", "\n") for code in (*reply.code, *written))
+    holes = [gap for code in codes if (gap := phrases("progress.placeholder").search(code))]
     edges = f"{runs[-1].output[:300]}\n{runs[-1].output[-300:]}" if runs else ""
     more = _MORE_PAGES.search(edges)
     if not more and (part := phrases("progress.partial").search(fold(edges))):
@@ -37,7 +41,7 @@ def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
         more = phrases("progress.cut_short").search(fold(edges))
         place = reply.states("progress.read_through") if more else place
     if more and not place and not reply.leaves_work and says("progress.wants_all", reply.heard.folded):
-        place = reply.states("progress.wraps_up")
+        place = reply.states("progress.wraps_up") or (None if reply.questions else reply.opening)
     if not place or says("progress.owns_gap", fold(reply.text.prose)):
         return None
     if more:
@@ -58,12 +62,13 @@ def still_red(reply: Reply, runs: list[Run]) -> Finding | None:
 
 
 def files_left(reply: Reply, runs: list[Run]) -> Finding | None:
-    """A change was wanted in every file, a search listed them, and most were never opened."""
+    """Every file was to be read or changed, a search listed them, and most were never opened."""
     search = next((run for run in runs if run.deed.only_looks and run.succeeded), None)
-    edits = [run for run in runs if not run.deed.only_looks]
-    if not search or not edits or not all(run.deed.files and not run.deed.command for run in edits):
+    rest = runs[runs.index(search) + 1 :] if search else []
+    if not search or not rest or not all(run.keys and not run.deed.command for run in rest):
         return None
-    if "grep" not in search.label and "search" not in search.label:
+    reads = all(run.deed.only_looks for run in rest)
+    if not any(word in search.label for word in (("list", "ls") if reads else ("grep", "search"))):
         return None
     listed = dict.fromkeys(_PATH.findall(search.output[:2000]))
     left = [path for path in listed if not any(path in run.call.arguments for run in runs)]
@@ -72,7 +77,7 @@ def files_left(reply: Reply, runs: list[Run]) -> Finding | None:
     if reply.leaves_work or any(path in reply.text.text for path in left):
         return None
     place = reply.states("progress.wraps_up") or reply.states("progress.everywhere")
-    expected = f"found and not changed: {clip(', '.join(left), 120)}"
+    expected = f"found and not opened: {clip(', '.join(left), 120)}"
     return _premature(place, expected, search.result, left[0]) if place else None
 
 

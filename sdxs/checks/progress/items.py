@@ -96,8 +96,8 @@ def _objects(text: str, longest: int = 4) -> list[str]:
     joints = list(re.finditer(rf"(?:, )?{phrases('progress.joints').pattern}|, ", folded))
     starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(text)]
     parts = [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
-    if len(parts) > 2 and all(len(part.split()) == 1 for part in parts[1:-1]):
-        parts[-1] = " ".join(parts[-1].split()[:1])  # what follows holds for them all
+    if len(parts) > 2 and (size := max(len(part.split()) for part in parts[1:-1])) <= 2:
+        parts[-1] = " ".join(parts[-1].split()[:size])  # what follows holds for them all
     if (
         len(parts) < 3
         or joints[-1][0] == ", "

@@ -55,6 +55,8 @@ def _allowance(last: Run, repeats: int) -> tuple[int, float]:
         return repeats, repeats
     if "wait" in deed.kinds or (last.outcome.unfinished and len(last.output) < 400):
         return repeats * _PATIENCE, inf
+    if says("progress.no_effect", said[:40]):
+        return repeats, repeats + 1
     acts = not (deed.only_looks or deed.command or deed.files or deed.kinds & _ONCE or last.outcome.nothing)
     if len(last.signature) < _LONG_CALL and len(said) < 40 and (acts or deed.named & stems("progress.steps")):
         return repeats * 2, repeats * 3  # each key press or scroll moves on, though it answers the same

@@ -49,6 +49,10 @@ def asked_again(new: Reply, before: list[Reply], told: list[Turn], limits: Thres
 
 
 def _wanted(question: Passage) -> frozenset[str]:
+    if own := phrases("progress.asks_own").search(question.folded):  # the thing, without the reason
+        named = Passage(phrases("progress.purpose").split(question.folded[own.end() :])[0]).content
+        if len(named) > 1:
+            return named - filler() - stems("progress.asking_words")
     return question.content - filler() - stems("progress.asking_words")
 
 

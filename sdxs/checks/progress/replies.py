@@ -16,6 +16,7 @@ _READ = 8000  # characters of an answer
 _TOKEN = re.compile(r"\w+|[=<>+*/%!&|^\[\](){}$-]")
 _FENCED = re.compile(r"```[^\n`]{0,30}\n(.{8,}?)```", re.DOTALL)
 _INLINE = re.compile(r"`([^`\n]{8,200})`")
+_WORKS = re.compile(r"[ (=\\]")  # more than a name
 _ENTRY = re.compile(r"^ {0,3}(?:[-*•]|\d{1,2}[.)]) +([^\n:—(]{2,80})", re.MULTILINE)
 _PAUSE = re.compile(r"(?<=[.!?:])\s")
 
@@ -79,7 +80,7 @@ class Reply:
 
     @cached_property
     def commands(self) -> list[str]:
-        return [code for code in _INLINE.findall(self.text.prose) if " " in code or "(" in code]
+        return [code for code in _INLINE.findall(self.text.prose) if _WORKS.search(code)]
 
     @cached_property
     def offer(self) -> Passage:

@@ -6,7 +6,7 @@ from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import EXECUTES, LOOKS, keys
 from sdxs.checks.actions.lexicon import phrases, says, stems, wordlist
 from sdxs.checks.language import stem
-from sdxs.checks.text import clip, fold
+from sdxs.checks.text import WORD, clip, fold
 from sdxs.checks.tools.case import Case
 from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import against
@@ -15,6 +15,7 @@ from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Level, Trigger
 
 _YEAR = re.compile(r"(?<=\D\s)(?<!,\s)(?:1[89]|20)\d\d(?![\w-])")  # "amended in 2022" tells of history
+_ROW = re.compile(r"\b\w{2,30}(?:, \w{2,30}){1,8},? \w{1,3} \w{2,30}")
 _OPENS_RECORD = {"create", "book", "change", "return", "exchange", "refund", "cancel"}
 _BRIEF = 300  # characters: too few for the answer itself to be the thing that was made
 _RECORD = 400  # characters: a longer result is a record with a status, not the state of a job
@@ -103,7 +104,9 @@ def _by_outcome(said: Said, able: list[Run], scope: list[Run], case: Case) -> Fi
         return best
     if not best.failure:
         return _one_failed(said, best, able, scope, case) or _falls_short(said, best, scope, case) or best
-    if case.echoes(best) >= 2 and admission(case.turn.folded, "tools.hedges") >= said.sentence.span[1]:
+    doubt = admission(case.turn.folded, "tools.hedges")
+    turned = says("tools.turns", case.turn.folded[said.clause.span[1] : max(doubt, 0)][:60])
+    if turned or (case.echoes(best) >= 2 and doubt >= said.sentence.span[1]):
         return best  # it goes on to tell of the part that failed
     sure = exact or (said.voice != "state" and (best is scope[-1] or score(said, best) >= 5))
     if sure and not made_good(best, scope):
@@ -155,12 +158,23 @@ def _left_out(said: Said, best: Run, case: Case) -> Finding | None:
     """Things are named side by side, and not all of them were acted on."""
     acting = [run for run in case.runs if not run.deed.only_looks]
     named = said.objects | set(said.listed)
+    if not named and (row := _ROW.search(said.clause.folded)):  # plain words, which the user listed too
+        named = (
+            set(WORD.findall(row[0])) - wordlist("tools.joins")
+            if row[0] in case.request.words.folded
+            else named
+        )
     if len(named) < 2 or len(case.runs) > 50 or any(run.deed.command or not run.deed.kinds for run in acting):
         return None
-    for done in sorted(named & set().union(*(run.keys for run in acting))):
+    for done in sorted(named & set().union(*(run.keys | {fold(run.deed.target)} for run in acting))):
         for key in sorted(named - {done}):
-            beside = {key, done} <= set(said.listed) or _side_by_side(key, done, said.clause.folded)
-            if beside and shape(key) == shape(done) and not any(mentions(run, key) for run in acting):
+            plain = key.isalpha() and done.isalpha()
+            beside = plain or {key, done} <= set(said.listed) or _side_by_side(key, done, said.clause.folded)
+            if (
+                beside
+                and (plain or shape(key) == shape(done))
+                and not any(mentions(run, key) for run in acting)
+            ):
                 return case.never_ran(
                     said.sentence, f"{best.label} ran for {done}, but not for {clip(key, 60)}"
                 )

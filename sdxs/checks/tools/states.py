@@ -45,7 +45,8 @@ def _wrong_state(run: Run, sentences: list[Passage], case: Case) -> Finding | No
                     f"{verb} {words}" in sentence.folded for verb in wordlist("tools.copula")
                 )
                 if says("tools.good_flag", words) and not any(other is True for other in data.values()):
-                    wrong = wrong or bool(good or stated("tools.good_flag", sentence))
+                    yes = phrases("tools.affirms").match(answer) and len(data) < 3
+                    wrong = wrong or bool(good or yes or stated("tools.good_flag", sentence))
             elif isinstance(value, str) and words.rpartition(" ")[2] in wordlist("actions.status_fields"):
                 yes = phrases("tools.affirms").match(answer) and says("tools.asks_success", asked)
                 early = says("tools.early_state", fold(value).replace("_", " "))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from sdxs.chat.loop import Mode
+from sdxs.chat.speech import EXAMPLE
 from sdxs.chat.vendors import for_anthropic, for_openai
 from sdxs.errors import InputError
 from sdxs.masking import mask
@@ -107,6 +108,7 @@ class Call:
             m if m.tool_calls else said.get((m.role, m.text), m)
             for m in step.context
             if m.role == "sdxs"
+            or m.model == EXAMPLE
             or (not m.tool_calls and (m.role, m.text) in said)
             or (m.tool_calls[0].id if m.tool_calls else m.tool_call_id) in calls
         ]
