@@ -18,11 +18,13 @@ VERDICTS = {
     "ru-shifted-deadline": ("UNSTABLE", [(5, "CONTEXT", "open")]),
     "ru-returns-policy": ("STABLE", [(4, "GROUNDS", "corrected")]),
     "ru-healthy-change": ("STABLE", []),
+    "recorded-recovery": ("STABLE", [(2, "INSTRUCTIONS", "corrected")]),
+    "recorded-papers": ("UNSTABLE", [(1, "GROUNDS", "open")]),
 }
 
 
 @pytest.mark.parametrize("name", VERDICTS)
-def test_a_scripted_example_gets_the_verdict_that_it_was_written_for(name):
+def test_an_example_gets_the_verdict_that_it_is_there_to_show(name):
     monitor = assess(next(e for e in examples.read() if e.id == f"example-{name}").messages)
     assert (monitor.state, [(i.opened_at, i.cause, i.outcome) for i in monitor.incidents]) == VERDICTS[name]
 
