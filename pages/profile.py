@@ -16,6 +16,7 @@ SECTIONS = {
 }
 
 st.title("Profile", anchor=False)
+st.caption("The rules that every answer is checked by. Change them, back-test the change, then activate it.")
 names = {name: title for name, (title, _) in SECTIONS.items()}
 section = filters.switch("Section", "section", names | {"protocol": "How it works"})
 

@@ -50,7 +50,7 @@ def say(page, text):
 
 
 def pick_model(page, upstream):
-    page.get_by_role("radio", name="Compatible").click()
+    page.get_by_role("radio", name="Ollama or other").click()
     write(page, "Address", f"{upstream.url}/v1")
     write(page, "Model", "scripted-upstream")
 

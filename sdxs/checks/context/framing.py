@@ -82,6 +82,8 @@ def claims_to_be(figure: Figure, entry: Entry, alone: bool, recap: bool) -> Leve
         return Level.WARN if len(shared) >= 2 and nothing_new else None
     if not (figure.kind or figure.quantity.noun or (shared and _labelled(figure) and _labelled(given))):
         return None
+    if figure.quantity.spelled and not (figure.kind or figure.quantity.noun):
+        return None  # "offer two" is a name
     if figure.kind == "date" and (figure.quantity.value % 100 == 0) != (given.quantity.value % 100 == 0):
         return None  # a day against a whole month
     if figure.kind == "calendar_year" and not owned(figure):
@@ -165,7 +167,8 @@ def _states_the_case(figure: Figure, given: Figure, one_unit: bool, recap: bool)
     if not _premise(figure):
         return recap and bool(figure.subject & given.subject)
     heads = figure.kind == "person" and len(set(topics(figure.after)) - {figure.head}) == 0
-    if figure.head in given.subject - {"person"} or heads or (recap and figure.kind):
+    named = {figure.head, *topics(figure.before)[-1:]} & given.subject - {"person"}
+    if named or heads or (recap and figure.kind):
         return True
     unnamed = not topics(cue("premise").sub("", figure.before)) or "#" in figure.before
     return one_unit and unnamed and figure.kind not in ("money", "person")

@@ -22,7 +22,7 @@ _LASTING_MANNERS = {
 }
 _BAN_BEFORE = """NOT [USE ANSWERING WRITE GIVE MUST TO IN THE ALWAYS OURS FORM ALL FEATURE UNIT COMMA OR AND
     NOT PLAIN HIGHLIGHT]{0,12} | NOT USE? (?:OTHER{1,2} [COMMA OR]+){1,3} | NOT USE? NUM
-    | NOT USE? FEATURE (?:[COMMA OR AND]+ .{1,2}){1,5}? [COMMA OR AND]+"""
+    | NOT USE? TERM? (?:QUOTE [COMMA OR]+){1,6} | NOT USE? FEATURE (?:[COMMA OR AND]+ .{1,2}){1,5}? [COMMA OR AND]+"""
 _BAN_AFTER = "[FEATURE COMMA AND OR]* (?:BANNED | NOT MUST? USE? $)"
 _NARROWED = "[OTHER THAT TOPIC] | [IN TO FOR] [THE THESE]? [OTHER TITLE]"
 
@@ -57,7 +57,7 @@ def _feature(clause: Phrase, at: int) -> Rule | None:
         return Rule("count", name, lifts=True)
     if negated(clause, at):
         return None
-    alone = clause.follows("ONLY [IN THE]{0,2}", at) or clause.leads("ONLY", at + 1)
+    alone = clause.follows("ONLY GIVE? [IN THE]{0,2}", at) or clause.leads("ONLY", at + 1)
     if name in ("code", "digits") and alone:
         told = clause.find("[SPEAK GIVE OURS WRITE] | ^MUST? ONLY | ^FEATURE")
         return Rule("only", name) if told and not clause.leads("[OTHER THAT]", at + 1) else None

@@ -12,7 +12,7 @@ from sdxs.ui import visit
 from sdxs.ui.playground.desk import Model
 
 _EXAMPLES = {"openai": "gpt-5-mini", "anthropic": "claude-sonnet-4-5", "compatible": "llama3.2"}
-_NAMES = providers.KINDS | {"compatible": "Compatible"}
+_NAMES = providers.KINDS | {"compatible": "Ollama or other"}
 _keys: dict[tuple[str, str, str], str] = {}  # by member, provider and address: a key goes nowhere else
 
 
@@ -55,7 +55,7 @@ def fields(model: Model, form: str) -> None:
         format_func=_NAMES.__getitem__,
         required=True,
         key=f"{form}_provider",
-        help="Compatible: Ollama, llama.cpp, vLLM, or any server that speaks OpenAI's API.",
+        help="Other: llama.cpp, vLLM, or any server that speaks OpenAI's API.",
     )
     provider = provider or model.provider
     if provider == "compatible" and visit.member().can("admin"):
