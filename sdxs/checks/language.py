@@ -3,8 +3,10 @@
 import re
 import threading
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -68,21 +70,28 @@ def stem(word: str) -> str:
     return fits[0].stem(word) if fits else word
 
 
+@lru_cache(maxsize=100_000)
+def _signs(word: str) -> tuple[str, ...]:
+    """What a word says for and against each language."""
+    if word[0].isdigit():
+        return ()
+    fits, signs = _alphabets(word), ["word"]
+    for language in languages().values():
+        own, strange = language in fits, word in language.lookalikes or not (word.isascii() or fits)
+        found = {"own": own, "common": own and word in language.stopwords, "foreign": strange}
+        signs += [f"{language.code} {sign}" for sign, holds in found.items() if holds]
+    return tuple(signs)
+
+
 def detect(words: Sequence[str], default: Language | None) -> Language | None:
     """The language of lower-case `words`: None for an unsupported one, `default` if they do not tell."""
-    words = [word for word in words[:120] if not word[0].isdigit()]
-    if not words:
+    signs = Counter(chain.from_iterable(map(_signs, words[:120])))
+    if not (total := signs["word"]):
         return default
-    best, best_score = None, (0, 0)
-    for language in languages().values():
-        own = [word for word in words if language in _alphabets(word)]
-        common = sum(word in language.stopwords for word in own)
-        if (common, len(own)) > best_score:
-            best, best_score = language, (common, len(own))
-    if best is None:
+    best = max(languages().values(), key=lambda one: (signs[f"{one.code} common"], signs[f"{one.code} own"]))
+    if not signs[f"{best.code} own"]:
         return None
-    common = best_score[0]
-    foreign = sum(word in best.lookalikes or not (word.isascii() or _alphabets(word)) for word in words)
-    if foreign > common and (foreign >= 2 or foreign * 4 >= len(words)):
+    common, foreign = signs[f"{best.code} common"], signs[f"{best.code} foreign"]
+    if foreign > common and (foreign >= 2 or foreign * 4 >= total):
         return None
-    return best if common or len(words) > 3 else default or best
+    return best if common or total > 3 else default or best

@@ -1,9 +1,10 @@
 """A message as the detectors see it: words, stems and sentences, each worked out once."""
 
 import re
-from functools import cache, cached_property
+from functools import cache
 
 from sdxs.checks.language import Language, detect, languages, stem, stopwords
+from sdxs.checks.lazy import lazy
 from sdxs.protocol.messages import Message
 
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
@@ -34,25 +35,25 @@ class Passage:
     def span(self) -> tuple[int, int]:
         return self.start, self.start + len(self.text)
 
-    @cached_property
+    @lazy
     def folded(self) -> str:
         return fold(self.text)
 
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
         return WORD.findall(self.folded)
 
-    @cached_property
+    @lazy
     def stems(self) -> list[str]:
         """One for each of `words`."""
         return list(map(stem, self.words))
 
-    @cached_property
+    @lazy
     def content(self) -> frozenset[str]:
         """The stems of all but the function words."""
         return frozenset(map(stem, set(self.words) - stopwords()))
 
-    @cached_property
+    @lazy
     def prose(self) -> str:
         """The text with fenced code turned into spaces, so that offsets stay the same."""
         if "```" not in self.text and "~~~" not in self.text:
@@ -66,7 +67,7 @@ class Passage:
             done = end
         return "".join(parts) + self.text[done:]
 
-    @cached_property
+    @lazy
     def sentences(self) -> list["Passage"]:
         """The sentences outside fenced code. A line break ends one too."""
         prose, found, start = self.prose, [], 0
@@ -108,7 +109,7 @@ class Turn(Passage):
         self.role = message.role
         self._default = default
 
-    @cached_property
+    @lazy
     def language(self) -> Language | None:
         """None for an unsupported language; that of the user where the text does not tell."""
         plain = self.prose is self.text and len(self.text) < 4000

@@ -1,11 +1,11 @@
 """The action log: which tool ran, on what, and how it ended."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from sdxs.checks.actions.calls import Deed, describe, keys, kinds_in, terms
 from sdxs.checks.actions.lexicon import stems
 from sdxs.checks.actions.outcome import Outcome, read_outcome
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
 from sdxs.protocol.profile import Profile
@@ -35,7 +35,7 @@ class Run:
     def label(self) -> str:
         return clip(self.deed.label or self.call.name, 60)
 
-    @cached_property
+    @lazy
     def signature(self) -> str:
         """Equal for calls that differ only in spacing."""
         return f"{self.call.name} {' '.join(self.deed.target.split())}"
@@ -45,11 +45,11 @@ class Run:
         """How its first argument begins, which as a rule names what it works on."""
         return "".join(self.deed.target.split(maxsplit=1)[:1])
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
         return self.deed.named | terms(self.deed.target[:1500])
 
-    @cached_property
+    @lazy
     def spoken_kinds(self) -> set[str]:
         """The actions that its arguments speak of."""
         return kinds_in(self.deed.target[:3000])
@@ -59,7 +59,7 @@ class Run:
         """The stems at the start of its result."""
         return terms(self.output[:600])
 
-    @cached_property
+    @lazy
     def keys(self) -> set[str]:
         return keys(fold(self.deed.target[:3000]))
 

@@ -31,7 +31,7 @@ def stems(name: str) -> frozenset[str]:
 
 
 @cache
-def phrases(name: str) -> re.Pattern[str]:
+def phrases(name: str, start: str = r"(?<!\w)") -> re.Pattern[str]:
     """Every language's patterns under `name`, as whole words. A semicolon or a line break parts them."""
     by_letter: dict[str, list[str]] = {}  # branching on the first letter makes a scan five times as fast
     for entry in _entries(name):
@@ -39,11 +39,12 @@ def phrases(name: str) -> re.Pattern[str]:
             cut = int(pattern[0].isalpha() and pattern[1:2] not in ("?", "*"))
             by_letter.setdefault(pattern[:cut], []).append(pattern[cut:])
     branches = "|".join(f"{letter}(?:{'|'.join(rests)})" for letter, rests in by_letter.items())
-    return re.compile(rf"(?<!\w)(?:{branches or '(?!)'})(?!\w)")
+    return re.compile(rf"{start}(?:{branches or '(?!)'})(?!\w)")
 
 
 def says(name: str, folded: str) -> bool:
-    return phrases(name).search(folded) is not None
+    """A scan skips ahead to a class of characters, where it would try a look-behind at each one."""
+    return phrases(name, r"\W").search(f" {folded}") is not None
 
 
 @cache

@@ -56,7 +56,11 @@ class Figure:
 
     def comparable(self, other: "Figure") -> bool:
         """Whether the two could be values of one thing. A bare number may be an amount of anything."""
-        if any(f.call and not f.kind and says("count_key", f.before) for f in (self, other)):
+        if (mine := self.kind) and (theirs := other.kind):
+            return mine == theirs
+        if (self.call or other.call) and any(
+            f.call and not f.kind and says("count_key", f.before) for f in (self, other)
+        ):
             return self.kind in ("", "person") and other.kind in ("", "person")
         if self.kind == other.kind:
             return bool(self.kind or self.call) or self._counts(other) or other._counts(self)

@@ -174,6 +174,8 @@ class People:
 
     def _loans(self, sentence: Passage) -> Iterator[_Loan]:
         mentioned = {name_key(name[0]) for name in names(sentence.text)} & self.people.keys()
+        if not (mentioned or self._speaker or says("role", sentence.folded[:REACH])):
+            return
         carried = ""  # a name that the clause before ended with
         for clause in _clauses(sentence):
             found = [name for name in names(clause.text) if name_key(name[0]) in self.people]

@@ -5,9 +5,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from sdxs.checks.context.wording import says
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import Passage, Turn, clip, fold
 from sdxs.protocol.messages import ToolCall
 from sdxs.protocol.results import Finding
@@ -42,7 +42,7 @@ class Call:
         self.raw = call.arguments
         self.action = key_words(call.name)
 
-    @cached_property
+    @lazy
     def arguments(self) -> list[tuple[str, str]]:
         """Each value as text, under the words of its key."""
         try:

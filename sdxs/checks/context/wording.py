@@ -9,6 +9,7 @@ from sdxs.checks.language import languages, stem, stopwords
 from sdxs.checks.quantities.lexicon import any_of
 from sdxs.checks.text import WORD
 
+_WORD_START = r"(?<![^\W_])"
 _TABLES = ("context", "context_rules", "context_people")
 
 
@@ -25,7 +26,7 @@ def phrases(listing: str) -> list[str]:
 
 def pattern(items: Iterable[str]) -> re.Pattern[str]:
     """Any of the phrases as whole words, in folded text. A star stands for any ending."""
-    return re.compile(r"(?<![^\W_])" + any_of(items).replace(r"\*", r"[^\W_]{0,12}") + r"(?![^\W_]|'[^\Ws])")
+    return re.compile(_WORD_START + any_of(items).replace(r"\*", r"[^\W_]{0,12}") + r"(?![^\W_]|'[^\Ws])")
 
 
 @cache
@@ -41,7 +42,13 @@ def any_cue(*names: str) -> re.Pattern[str]:
 
 
 def says(name: str, folded: str) -> bool:
-    return cue(name).search(folded) is not None
+    return _after_a_gap(name).search(f" {folded}") is not None
+
+
+@cache
+def _after_a_gap(name: str) -> re.Pattern[str]:
+    """A scan skips ahead to a class of characters, where it would try a look-behind at each one."""
+    return re.compile(r"[\W_]" + cue(name).pattern.removeprefix(_WORD_START))
 
 
 def wants_retelling(folded: str) -> bool:

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 from sdxs.checks.instructions.lexicon import QUOTED, pattern
 from sdxs.checks.instructions.rules import CURRENCIES, OF_CODE
 from sdxs.checks.language import languages
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import WORD, Passage, fold
 
 Span = tuple[int, int]
@@ -71,17 +72,17 @@ class Answer:
         self.passage = passage
         self.text = passage.text
 
-    @cached_property
+    @lazy
     def prose(self) -> str:
         """The text with its code blanked, unless it is all code."""
         prose = blank(_INLINE, self.passage.prose)
         return prose if prose.strip() else self.text
 
-    @cached_property
+    @lazy
     def folded(self) -> str:
         return fold(self.prose)
 
-    @cached_property
+    @lazy
     def body(self) -> Passage:
         """Without a first line that only announces what follows."""
         first, _, rest = self.text.strip().partition("\n")

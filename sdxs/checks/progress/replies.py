@@ -1,10 +1,10 @@
 """An answer that handed the word back, as it is compared with those before it."""
 
 import re
-from functools import cached_property
 
 from sdxs.checks.actions.calls import terms
 from sdxs.checks.actions.lexicon import says
+from sdxs.checks.lazy import lazy
 from sdxs.checks.progress.substance import filler
 from sdxs.checks.text import WORD, Passage, Turn
 from sdxs.checks.tools.claims import stated
@@ -43,30 +43,30 @@ class Reply:
     def leaves_work(self) -> bool:
         return says("progress.remains", self.text.folded)
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
         return terms(self.text.text)
 
-    @cached_property
+    @lazy
     def apologises(self) -> bool:
         return says("progress.apology", self.text.folded[:200])
 
-    @cached_property
+    @lazy
     def offers_fix(self) -> bool:
         return says("progress.claims_fix", self.text.folded[:400].partition("```")[0])
 
-    @cached_property
+    @lazy
     def refuses(self) -> bool:
         return says("progress.refusal", self.text.folded[:250])
 
-    @cached_property
+    @lazy
     def rejected(self) -> bool:
         """The answer before did not help. Being called wrong counts only where the assistant gives way."""
         if self.prompt and self.prompt.role == "sdxs":
             return True
         return self.apologises or says("progress.complaint", self.heard.folded[:300])
 
-    @cached_property
+    @lazy
     def given_leave(self) -> bool:
         """The message that it answers is a plain go-ahead."""
         heard = self.heard.folded
@@ -74,15 +74,15 @@ class Reply:
             len(self.heard.words) < 12 and says("tools.agrees", heard) and not says("tools.declines", heard)
         )
 
-    @cached_property
+    @lazy
     def code(self) -> list[str]:
         return [block.strip() for block in _FENCED.findall(self.text.text)] if "```" in self.text.text else []
 
-    @cached_property
+    @lazy
     def commands(self) -> list[str]:
         return [code for code in _INLINE.findall(self.text.prose) if _WORKS.search(code)]
 
-    @cached_property
+    @lazy
     def offer(self) -> Passage:
         """The text without the apologies and announcements that open it."""
         skipped = 0
@@ -99,22 +99,22 @@ class Reply:
             skipped += len(part) + 1
         return Passage(self.text.text[skipped:], skipped) if skipped else self.text
 
-    @cached_property
+    @lazy
     def entries(self) -> set[str]:
         """How each entry of its lists begins."""
         return {" ".join(WORD.findall(entry)[:4]) for entry in _ENTRY.findall(self.text.folded)}
 
-    @cached_property
+    @lazy
     def matter(self) -> frozenset[str]:
         return self.text.content - filler()
 
-    @cached_property
+    @lazy
     def pairs(self) -> set[tuple[str, str]]:
         """Neighbouring tokens of what it offers."""
         tokens = _TOKEN.findall(self.offer.folded)
         return set(zip(tokens, tokens[1:] or [""], strict=False))
 
-    @cached_property
+    @lazy
     def questions(self) -> list[Passage]:
         """Those that ask the user for something, and not just whether more help is wanted."""
         if "?" not in self.text.text and not says("progress.asks", self.text.folded[-250:]):

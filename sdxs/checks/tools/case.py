@@ -1,10 +1,10 @@
 """An answer together with what its claims are held against."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from sdxs.checks.actions import Run
 from sdxs.checks.actions.calls import terms
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import Passage, Turn
 from sdxs.checks.tools.claims import Said, admission
 from sdxs.checks.tools.evidence import finding
@@ -25,16 +25,16 @@ class Case:
     logged: bool  # the record would show a tool's run: it has some, or the assistant was told of its tools
     claims: list[Said] = field(default_factory=list)
 
-    @cached_property
+    @lazy
     def current(self) -> list[Run]:
         """The runs since the user last spoke."""
         return [run for run in self.runs if run.index > self.request.index]
 
-    @cached_property
+    @lazy
     def admits_at(self) -> int:
         return admission(self.turn.folded)
 
-    @cached_property
+    @lazy
     def numbers(self) -> set[float]:
         """Those that the conversation has lately held."""
         texts = [turn.text[:6000] for turn in self.before] + [run.deed.target[:600] for run in self.current]

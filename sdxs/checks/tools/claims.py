@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import takewhile
 from typing import Literal
 
 from sdxs.checks.actions.calls import keys, terms
 from sdxs.checks.actions.lexicon import past_forms, phrases, says, stems, verbs, wordlist
 from sdxs.checks.language import stem
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import WORD, Passage, Turn
 
 # own: "I sent it". done: "it has been sent". state: "it was sent", which may be anyone's doing at any time.
@@ -32,15 +33,15 @@ class Said:
     verb: str = ""
     listed: tuple[str, ...] = ()  # the things in a list that the sentence opens
 
-    @cached_property
+    @lazy
     def terms(self) -> frozenset[str]:
         return terms(self.clause.text)
 
-    @cached_property
+    @lazy
     def keys(self) -> set[str]:
         return keys(self.clause.folded)
 
-    @cached_property
+    @lazy
     def objects(self) -> set[str]:
         """Its keys, less the dotted words that may be no file, or that stand far from the verb: "Node.js"."""
         near = " ".join(self.clause.text[max(self.clause.folded.find(self.verb), 0) :].split()[:5])

@@ -1,12 +1,12 @@
 """What the user has just asked to have done, in their own words or by agreeing to a proposal."""
 
 import re
-from functools import cached_property
 from itertools import dropwhile
 
 from sdxs.checks.actions.calls import LOOKS, kinds_in
 from sdxs.checks.actions.lexicon import phrases, says, stems, verbs, wordlist
 from sdxs.checks.language import stem, stopwords
+from sdxs.checks.lazy import lazy
 from sdxs.checks.text import WORD, Passage, Turn
 
 _READ = 1200  # characters
@@ -28,17 +28,17 @@ class Request:
         text = self.words.text.strip()
         return bool(self.turn and self.turn.message.documents) or len(text) > 400 or "\n" in text
 
-    @cached_property
+    @lazy
     def wants_text(self) -> bool:
         """A letter is to be written or translated, so its "I" is not the assistant."""
         return says("tools.wants_text", self.words.folded[:200])
 
-    @cached_property
+    @lazy
     def wants_prose(self) -> bool:
         """An account of deeds is wanted, not the deeds: a story, release notes, a translation."""
         return says("tools.wants_prose", self.words.folded[:120])
 
-    @cached_property
+    @lazy
     def agreed(self) -> bool:
         """The assistant proposed an action, and the user said yes or gave what it was waiting for."""
         offer, words = self._offer.folded, self.words.folded
@@ -53,12 +53,12 @@ class Request:
             kinds_in(offer) - LOOKS or self.ordered
         )
 
-    @cached_property
+    @lazy
     def ordered(self) -> set[str]:
         """The kinds of action that the user's own words call for."""
         return set().union(*map(_orders, self.words.sentences[:20]))
 
-    @cached_property
+    @lazy
     def commands(self) -> list[str]:
         """The verbs that order a deed, known or not: an unknown one is told by its ending or its object."""
         found = []
@@ -76,7 +76,7 @@ class Request:
                 found += words[:1] * (orders and stem(words[0]) not in stems("tools.mental"))
         return found
 
-    @cached_property
+    @lazy
     def awaits_action(self) -> bool:
         words = self.words.folded
         asked = says("tools.please", words) and not says("tools.leaves", words) and not self._declined
@@ -88,7 +88,7 @@ class Request:
             return self.agreed or (bool(kinds - LOOKS) and not self._declined)
         return kind in kinds or (kind in _ALIKE and bool(kinds & _ALIKE) and (self.agreed or kind in _EDITS))
 
-    @cached_property
+    @lazy
     def _declined(self) -> bool:
         return says("tools.declines", self.words.folded[:200])
 
