@@ -29,8 +29,8 @@ def growth(sessions: list[Conversation], length: int = 200) -> float:
     messages = [message for session in sessions for message in session.messages][: length * 10]
     size = len(messages) // 10
     parts = [messages[start : start + size] for start in range(0, size * 10, size)]
-    short = min(sum(sum(costs(part)) for part in parts) for _ in range(3)) / 10
-    return min(sum(costs(messages[: size * 10])) for _ in range(3)) / short
+    short = sum(sum(costs(part)) for part in parts) / 10
+    return sum(costs(messages[: size * 10])) / short
 
 
 def main(paths: list[Path]) -> None:

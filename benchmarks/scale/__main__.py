@@ -66,6 +66,8 @@ def pages(browser: Any, server: Any, incident: str) -> None:
     paths = ("", "incidents", f"incident?id={incident}", "sessions", "playground", "data", "profile", "team")
     for path in (*paths, f"replay?id={LONG}&turn=500"):
         show(f"page /{path[:30]}", lambda path=path: visit(f"/{path}"), 3)  # type: ignore[misc]
+    page.get_by_role("button", name="Step").wait_for()
+    page.wait_for_selector(".transcript[data-current='500']")
     turns = iter(range(501, 1000))
 
     def step() -> None:

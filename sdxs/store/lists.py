@@ -103,7 +103,9 @@ class Filter(Record):
             patterns = self._fast_patterns()
             matches = " OR ".join(["regexp_matches(text, ?)"] * len(patterns))
             found = (
-                f"SELECT session_id FROM messages WHERE {matches}"
+                # Kept apart from the join, the scan is twice as fast in DuckDB.
+                f"WITH said AS MATERIALIZED (SELECT DISTINCT session_id FROM messages WHERE {matches})"
+                " SELECT session_id FROM said"
                 " UNION ALL SELECT id FROM sessions WHERE id = ? OR regexp_matches(title, ?)"
             )
             terms.append((f"id IN ({found})", [*patterns, self.search.strip(), self._pattern()]))
