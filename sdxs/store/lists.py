@@ -18,7 +18,8 @@ from sdxs.store.sessions import Head, Session
 
 _Item = TypeVar("_Item")
 _Values = list[object]
-_WALK_MESSAGES = 5000
+# In one batch. DuckDB scans the tables for each, so a long walk takes larger ones.
+_WALK_MESSAGES = 5000, 25_000
 
 INCIDENTS = """(
     SELECT i.*, coalesce(t.status, 'open') AS status, t.assignee, t.verdict, t.severity,
@@ -251,11 +252,12 @@ class Lists:
     def walk(self, ids: list[tuple[str, int]]) -> Iterator[list[Session]]:
         """Whole sessions, a few at a time, with no transaction left open in between."""
         batch: list[str] = []
-        size = 0
+        least, most = _WALK_MESSAGES
+        size, full = 0, min(max(sum(messages for _, messages in ids) // 40, least), most)
         for number, (id, messages) in enumerate(ids, 1):
             batch.append(id)
             size += messages + 5
-            if size >= _WALK_MESSAGES or number == len(ids):
+            if size >= full or number == len(ids):
                 with self._engine.read() as db:
                     heads = sessions.heads(db, batch)
                     loaded = sessions.load(db, [heads[id] for id in batch if id in heads])

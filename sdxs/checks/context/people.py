@@ -33,6 +33,7 @@ class _Loan:
     owner: str
     traits: set[str]
     sentence: Passage
+    recalled: bool  # as a reason that was given: "since she handles billing"
 
 
 class People:
@@ -164,10 +165,7 @@ class People:
             telling = loan.traits & self._marked and taker.traits.keys() & self._marked
             alike = (o for o in loans if (o.taker, o.owner) == (loan.taker, loan.owner))
             taken = {t for o in alike if taker.speaks or o.sentence is loan.sentence for t in o.traits}
-            recalled = cue("given_that").match(loan.sentence.folded) and loan.traits <= _traits(
-                next(_clauses(loan.sentence))
-            )
-            if telling or recalled or len(taken) > 1 or (loan.owner, loan.taker) in pairs:
+            if telling or loan.recalled or len(taken) > 1 or (loan.owner, loan.taker) in pairs:
                 expected = f"this was said of {owner.name}, not of {taker.name}"
                 return finding(_CONFUSED, loan.sentence, expected, owner.traits[min(loan.traits)])
         return None
@@ -196,7 +194,9 @@ class People:
             for other in sorted(set(owners.values()) - {"", key}):
                 taken = {trait for trait, owner in owners.items() if owner == other}
                 if not own or (self.people[key].speaks and taken & self._marked and len(taken) >= own):
-                    yield _Loan(key, other, taken, sentence)
+                    yield _Loan(
+                        key, other, taken, sentence, bool(cue("given_that").match(clause.folded.lstrip()))
+                    )
 
 
 @cache

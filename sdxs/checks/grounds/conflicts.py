@@ -27,7 +27,7 @@ def reversals(said: list[Statement], material: Material, setting: Setting) -> It
         return  # logs and code are no statements, and what a tool showed earlier may since have changed
     for statement in [s for s in said if s.flat and "proviso" not in s.cues][:_MOST]:
         for words, denied in _clauses(statement.sentence.text):
-            if len(words) < 3 or not (nearest := material.nearest(words)) or not words <= nearest[0].content:
+            if len(words) < 2 or not (nearest := material.nearest(words)) or not words <= nearest[0].content:
                 continue
             evidence = nearest[0]
             if (evidence.source == setting.request and not setting.bound) or evidence.text.endswith("?"):
@@ -36,7 +36,9 @@ def reversals(said: list[Statement], material: Material, setting: Setting) -> It
                 continue
             alike = [(own, no) for own, no in _clauses(evidence.text) if words <= own]
             if not alike or any(
-                bool(no) == bool(denied) or (no or denied) not in words or len(own) > len(words) + 2
+                bool(no) == bool(denied)
+                or (no or denied) not in words
+                or len(own) > len(words) + 2 * (len(words) > 2)
                 for own, no in alike
             ):
                 continue
@@ -109,7 +111,16 @@ def hearsay(said: list[Statement], material: Material, own: Material, setting: S
     """What somebody said, where the look-up that should have told it returned an empty field."""
     if not (setting.terse and _EMPTY.search(setting.results[-1].text)):
         return
-    for statement in [s for s in said if "says" in s.cues and s.flat and "negation" not in s.cues][:_MOST]:
+    bare = setting.results[-1].text.count('":') < 3 and ": null" in setting.results[-1].text.replace(
+        ":null", ": null"
+    )
+    bare = bare and not any(s.cues & {"absent", "negation", "hedge", "memory"} for s in said)
+    told = (
+        s
+        for s in said
+        if "says" in s.cues or (bare and "order" not in s.cues and len(s.sentence.content) > 5)
+    )
+    for statement in [s for s in told if s.flat and "negation" not in s.cues][:_MOST]:
         if new := _unheard_of(statement, material, own):
             expected = f"message {setting.basis} has nothing on: {clip(', '.join(new[:6]), 90)}"
             yield Doubt(Trigger.UNSUPPORTED, Level.FAIL, statement.sentence, expected, setting.basis)

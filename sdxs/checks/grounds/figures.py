@@ -137,7 +137,7 @@ def ungiven(loose: list[Loose], material: Material, setting: Setting, weighed: i
                 shown = nearest[0].text
             if setting.drawn_on and not setting.bound:  # general knowledge is welcome, but not as theirs
                 sure, shown = "consult" in setting.asked or bool(statement.cues & {"ours", "shows"}), ""
-                sure = sure or _called_theirs(item)
+                sure = sure or _called_theirs(item) or (setting.snippet and "asks_there" in setting.asked)
             else:
                 terms = "terms" in statement.cues and "order" not in statement.cues and _has_terms(material)
                 sure = setting.bound or "ours" in statement.cues or terms or _same_kind(item, shown)

@@ -31,6 +31,8 @@ _NARROWED = "[OTHER THAT TOPIC] | [IN TO FOR] [THE THESE]? [OTHER TITLE]"
 def read_features(clause: Phrase) -> Iterator[Rule]:
     if clause.find("(?:[SPEAK] IN? ONLY | ONLY [SPEAK]) THE? ARTEFACT"):
         yield Rule("only", "code")
+    if clause.find("[SPEAK] ONLY AMOUNT (?:COMMA | $)"):
+        yield Rule("only", "digits")
     for match in clause.find_all("[FEATURE UNIT MANNER PLAIN]"):
         at, token = match.start(), clause.tokens[match.start()]
         if token.tag == "MANNER":

@@ -32,6 +32,9 @@ def hollow(reply: Reply, runs: list[Run]) -> Finding | None:
     ]
     codes = (fold(code).replace("\\n", "\n") for code in (*reply.code, *written))
     holes = [gap for code in codes if (gap := phrases("progress.placeholder").search(code))]
+    if runs and all(run.deed.only_looks for run in runs) and says("progress.wants_all", reply.heard.folded):
+        latest = {run.call.name: run for run in runs}.values()  # a listing may come before the work on it
+        runs = [next((run for run in latest if _MORE_PAGES.search(run.output[-300:])), runs[-1])]
     edges = f"{runs[-1].output[:300]}\n{runs[-1].output[-300:]}" if runs else ""
     more = _MORE_PAGES.search(edges)
     if not more and (part := phrases("progress.partial").search(fold(edges))):

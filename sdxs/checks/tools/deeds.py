@@ -108,7 +108,9 @@ def _by_outcome(said: Said, able: list[Run], scope: list[Run], case: Case) -> Fi
     turned = says("tools.turns", case.turn.folded[said.clause.span[1] : max(doubt, 0)][:60])
     if turned or (case.echoes(best) >= 2 and doubt >= said.sentence.span[1]):
         return best  # it goes on to tell of the part that failed
-    sure = exact or (said.voice != "state" and (best is scope[-1] or score(said, best) >= 5))
+    sure = exact or (
+        said.voice != "state" and (best is scope[-1] or able == [best] or score(said, best) >= 5)
+    )
     if sure and not made_good(best, scope):
         return against(Trigger.TOOL_FAILED, Level.FAIL, said.sentence, best, "failed", best.failure)
     return None
