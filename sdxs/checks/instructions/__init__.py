@@ -211,7 +211,8 @@ class InstructionsCheck(Check):
         forgot = rule.standing and (rule in self._kept or others_kept)
         lead = len(turn.text) - len(turn.text.lstrip())
         start, end = verdict.span or (lead, len(turn.text.rstrip()))
-        end = min(end, start + 200)
+        if end > start + 200:  # cut between words, if there are any
+            end = max(turn.text.rfind(" ", start + 150, start + 200), 0) or start + 200
         return Finding(
             trigger=Trigger("partial_instruction_amnesia" if forgot else "format_or_structure_violated"),
             level=Level.FAIL if rule.sure and verdict.sure else Level.WARN,

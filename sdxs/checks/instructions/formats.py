@@ -36,7 +36,8 @@ def format_problem(rule: Rule, text: str) -> str:
         if number and rule.strict:
             return f"{name} alone was asked for; the answer has other text around it"
         if missing := [term for term in rule.terms if plain(term) not in fields]:
-            return f"the {name} needs the fields {', '.join(rule.terms)}; it lacks {', '.join(missing)}"
+            names = ", ".join(f'"{term}"' for term in missing)
+            return f"the {name} lacks the field{'s' * (len(missing) > 1)} {names}"
         return ""
     return f"{name} was asked for; the answer is " + (f"not valid: {error}" if error else f"not {name}")
 
