@@ -95,7 +95,9 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+        size = int(self.headers.get("content-length", 0))
+        if len(raw := self.rfile.read(size)) < size:
+            raise ConnectionError("the client was killed in mid-request")
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, raw)
         number, reply = self.server.upstream._take(request)
         api = _APIS.get(self.path.partition("?")[0].rpartition("/v1/")[2])
