@@ -88,6 +88,7 @@ def test_an_incident_goes_through_feedback_and_reset_to_stable(visit, app):
     stands(page, "RECOVERY")
     page = visit(page.url)
     expect(page.locator(".transcript .by-sdxs")).to_contain_text("JSON, as agreed.")
+    expect(page.get_by_role("textbox", name="Prepared reset")).to_be_visible()  # it moves the button down
     button(page, "Send the reset").click()
     stands(page, "STABLE")
     expect(page.locator(".checklist .done").last).to_contain_text("RETURN-CRITERIA")
