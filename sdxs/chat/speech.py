@@ -70,12 +70,10 @@ class Speech:
 
     def example(self) -> tuple[Message, ...]:
         """An exchange of our own making that keeps the instructions, where one of them was broken."""
+        if self.cause is not Dimension.INSTRUCTIONS:
+            return ()
         words, rules = self._words["example"], self._rules()
-        answer = (
-            example(rules, words["sentences"], words["question"])
-            if self.cause is Dimension.INSTRUCTIONS
-            else ""
-        )
+        answer = example(rules, words["sentences"], words["question"])
         asked = Message(role="sdxs", text=f"{words['request']} {self._must(rules)}")
         return (asked, Message(role="assistant", text=answer, model=EXAMPLE)) if answer else ()
 

@@ -32,10 +32,10 @@ def sides(folded: str) -> Sides:
     return found
 
 
-def opposed(given: Sides, said: Sides) -> list[tuple[re.Match[str], re.Match[str]]]:
-    """Where each text takes one side of a group, and it is not the same one."""
+def opposed(given: Sides, said: Sides) -> list[tuple[str, re.Match[str], re.Match[str]]]:
+    """Each group of which the texts take one side each, and not the same one, with their two words."""
     return [
-        (*given[group].values(), *taken.values())  # type: ignore[misc]
+        (group, next(iter(given[group].values())), next(iter(taken.values())))
         for group, taken in said.items()
         if len(taken) == len(given.get(group, ())) == 1 and taken.keys() != given[group].keys()
     ]

@@ -86,8 +86,7 @@ class Conditions:
         if not self._retold or not _plain(sentence) or says("correcting", sentence.folded):
             return None
         for given in reversed(self._given):
-            for old, new in opposed(given.sides, said) if _plain(given.sentence) else ():
-                group = next(group for group, taken in said.items() if new in taken.values())
+            for group, old, new in opposed(given.sides, said) if _plain(given.sentence) else ():
                 used = any(said[group].keys() & other.sides.get(group, {}).keys() for other in self._given)
                 if used or len(whole.get(group, ())) != 1:
                     continue

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from sdxs.checks.instructions.compiler import compile_message
 from sdxs.checks.instructions.measures import Answer
-from sdxs.checks.instructions.rules import Rule
+from sdxs.checks.instructions.rules import LISTS, Rule
 from sdxs.checks.instructions.verify import verify
 from sdxs.checks.text import Passage
 
-_LISTS = ("bullets", "points", "lists", "numbered")
 _MARKED = {"bold": "**{}**", "highlights": "*{}*", "emoji": "{} 🙂", "hashtags": "#{}"}
 
 
@@ -36,9 +35,7 @@ def _wanted(rule: Rule, *subjects: str) -> bool:
 
 def _parts(rules: list[Rule], sentences: Sequence[str]) -> list[str]:
     counts = [rule.low for rule in rules if _wanted(rule, "sentences", "paragraphs", "lines")]
-    counts += [
-        max(rule.low, 2) if rule.high is None else rule.low for rule in rules if _wanted(rule, *_LISTS)
-    ]
+    counts += [max(rule.low, 2) if rule.high is None else rule.low for rule in rules if _wanted(rule, *LISTS)]
     return list(sentences[: max(counts, default=1)])
 
 
@@ -55,7 +52,7 @@ def _worded(rule: Rule, sentence: str) -> str:
 def _laid_out(rules: list[Rule], parts: list[str]) -> str:
     if any(_wanted(rule, "numbered") for rule in rules):
         return "\n".join(f"{number}. {part}" for number, part in enumerate(parts, 1))
-    if any(_wanted(rule, *_LISTS) for rule in rules):
+    if any(_wanted(rule, *LISTS) for rule in rules):
         return "\n".join(f"- {part}" for part in parts)
     return ("\n\n" if any(_wanted(rule, "paragraphs", "lines") for rule in rules) else " ").join(parts)
 

@@ -28,7 +28,7 @@ PARTS = frozenset({"sentences", "paragraphs", "lines", "bullets", "points"})  # 
 LAYOUTS = frozenset({"bullets", "points", "numbered", "lists", "tables"})
 OF_CODE = frozenset({"comments", "elisions", "untyped", "spaces"})
 CURRENCIES = ("euros", "dollars", "pounds", "roubles")
-_LISTS = LAYOUTS - {"tables"}
+LISTS = LAYOUTS - {"tables"}
 _MARKUP = LAYOUTS | {"bold", "highlights", "asterisks", "headings"}
 
 
@@ -112,6 +112,6 @@ class Rule:
             return old.subject in _MARKUP and self.bans != old.bans
         if old.subject == "markdown":
             return self.subject in _MARKUP and self.bans != old.bans
-        if {self.subject, old.subject} <= _LISTS:
+        if {self.subject, old.subject} <= LISTS:
             return not (self.bans and old.bans) and self.subject not in ("lists", "points")
         return self.shapes and (old.shapes or (old.subject in LENGTHS - {"words", "characters"}))

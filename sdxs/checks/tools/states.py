@@ -67,7 +67,7 @@ def _opposite(run: Run, sentences: list[Passage], case: Case) -> Finding | None:
     values = [value for _, value in leaves(data) if isinstance(value, str) and len(value) < 30]
     if not (given := sides(fold(" | ".join(values)).replace("_", " "))) or (run.deed.kinds - LOOKS):
         return None
-    for old, new in opposed(given, sides(case.turn.folded[:600])):
+    for _, old, new in opposed(given, sides(case.turn.folded[:600])):
         place = next((one for one in sentences if one.start <= new.start() < one.span[1]), None)
         lead = set(
             WORD.findall(case.turn.folded[place.start if place else 0 : new.start()].rpartition(",")[2])
