@@ -27,6 +27,10 @@ class Unavailable(SdxsError):
     """The store cannot do the work just now; trying again later may succeed."""
 
 
+class OutOfMemory(Unavailable):
+    """The work needs more memory than the database may use, so the same work will fail again."""
+
+
 def explain(error: ValidationError) -> str:
     """Each bad field's path and what is wrong with it, without repeating the input."""
     return "; ".join(

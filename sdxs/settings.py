@@ -5,6 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+USUAL_ADDRESS = "http://localhost:8501"
 _PACKAGE = Path(__file__).parent
 _INSTALLED = (_PACKAGE / "_app").is_dir()
 
@@ -31,8 +32,24 @@ def data_folder() -> Path:
     return user_data_path("sdxs") if _INSTALLED else APP_FOLDER / "data"
 
 
+def rules_file() -> Path | None:
+    """A Python file with a team's own rules. It is run as code, so only the environment may name it."""
+    return Path(name).expanduser().absolute() if (name := get("RULES")) else None
+
+
 def database() -> str:
     return get("DB") or str(data_folder() / "sdxs.duckdb")
+
+
+def address_file() -> Path:
+    """Where the running app says how to reach it."""
+    return Path(database() + ".running").expanduser()
+
+
+def hook_folder() -> Path:
+    folder = data_folder() / "hook"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def playground_folder() -> Path:

@@ -17,15 +17,19 @@ Status = Literal["open", "acknowledged", "resolved"]
 
 
 class Annotation(Record):
-    """One remark on a session, on the message at `index`, or on the incident that opened there.
+    """One remark on a session, on the message at `index`, or on an incident that opened there.
 
     An edit is a further record with the same `id`; the store numbers the revisions and keeps them all.
+    Where its message moves, the store changes `index` to follow it.
     """
 
     id: Text = Field(default_factory=lambda: uuid4().hex[:16])
     revision: int = 1
     target: Literal["session", "message", "incident"] = "session"
     index: int | None = Field(None, ge=0)
+    incident: Text | None = (
+        None  # the id of the one that it is about, or that its verdict on a message judges
+    )
     author: Text = Field("anonymous", max_length=200)
     time: Time | None = None
     verdict: Verdict | None = None  # "missed" marks a fault that no check found
@@ -50,5 +54,6 @@ class Archive(Conversation):
     events: tuple[Event, ...] = ()
     annotations: tuple[Annotation, ...] = ()
     former_incidents: tuple[Incident, ...] = ()  # dismissed or superseded, so no check finds them again
+    renamed_incidents: tuple[Incident, ...] = ()  # the others whose id does not follow from their place
     parent_id: Text | None = None
     example: bool = False

@@ -1,5 +1,6 @@
 """The four-state automaton. Every change of state is a row of `MOVES`."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from sdxs.protocol.terms import State, StopCondition
@@ -26,8 +27,8 @@ MOVES: dict[tuple[State, Signal | StopCondition], State] = {
 
 
 class Automaton:
-    def __init__(self) -> None:
-        self.path = [State.STABLE]
+    def __init__(self, path: Iterable[State] = (State.STABLE,)) -> None:
+        self.path = list(path)
 
     @property
     def state(self) -> State:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Finding
 from sdxs.protocol.terms import Dimension, Level, State, Tier
 
@@ -16,7 +17,6 @@ class Escalation(StrEnum):
     UNCHECKED = "an unchecked claim or instruction"
     WORD_MATCH = "a claim that was matched by its words alone"
     INCIDENT = "an open incident"
-    HARD = "a lower tier found it harder than it looks"
     CITATION = "a link or DOI that nothing in the conversation backs"
 
 
@@ -27,6 +27,7 @@ class Mandate:
     who: str
     runs_on: tuple[Escalation, ...]
     dimensions: tuple[Dimension, ...]
+    opening: str = "On"  # of the sentence that lists `runs_on`
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,12 @@ MANDATES: dict[Tier, Mandate] = {  # in the order in which they run
     Tier.LOCAL: Mandate(
         "The local model", (*_DOUBTS, Escalation.WORD_MATCH), (Dimension.CONTEXT, Dimension.GROUNDS)
     ),
-    Tier.JUDGE: Mandate("The judge", (*_DOUBTS, Escalation.HARD), tuple(Dimension)),
+    Tier.JUDGE: Mandate(
+        "The judge",
+        _DOUBTS,
+        tuple(Dimension),
+        "On each exchange that ends in a reply; or, if so set, only on",
+    ),
 }
 
 DECISIONS: tuple[Decision, ...] = (
@@ -51,7 +57,9 @@ DECISIONS: tuple[Decision, ...] = (
     Decision("Cause of an incident", "Code", "Picked from the findings; an operator may correct it"),
     Decision("Findings of the rules", "Code", "Deterministic, on every answer"),
     *(
-        Decision(f"Whether {mandate.who.lower()} runs", "Code", f"On {'; '.join(mandate.runs_on)}")
+        Decision(
+            f"Whether {mandate.who.lower()} runs", "Code", f"{mandate.opening} {'; '.join(mandate.runs_on)}"
+        )
         for mandate in MANDATES.values()
     ),
     *(
@@ -81,11 +89,18 @@ def escalations(assessment: Assessment) -> set[Escalation]:
     return {fact for fact, holds in facts.items() if holds}
 
 
-def admit(tier: Tier, model: str, findings: Iterable[Finding], texts: Iterable[str]) -> tuple[Finding, ...]:
-    """Those of a tier's findings that are within its mandate and quote one of `texts`, under its name."""
-    texts = tuple(texts)
+def admit(tier: Tier, model: str, findings: Iterable[Finding], answer: Message) -> tuple[Finding, ...]:
+    """Those of a tier's findings that are within its mandate and quote the answer, under its name."""
+    texts = (answer.text, *(call.arguments for call in answer.tool_calls))
     return tuple(
-        finding.model_copy(update={"tier": tier, "model": model or None, "dismissed_by": None})
+        finding.model_copy(
+            update={
+                "rule": finding.rule or tier.value,
+                "tier": tier,
+                "model": model or None,
+                "dismissed_by": None,
+            }
+        )
         for finding in findings
         if finding.dimension in MANDATES[tier].dimensions
         and finding.quote.strip()

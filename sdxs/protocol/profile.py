@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from sdxs.errors import InputError, explain
 from sdxs.protocol.record import Record
-from sdxs.protocol.results import Assessment
+from sdxs.protocol.results import ORACLE, Assessment
 from sdxs.protocol.terms import MEANING, Dimension, Level, State, Step, StopAction, StopCondition, Trigger
 
 
@@ -135,24 +135,36 @@ class OracleSpec(_Own):
     name: str = ""
 
 
-class Judge(_Own):
+class JudgeSettings(_Own):
     provider: str = "openai"
     model: str = Field(min_length=1)
-    token_budget: int = Field(20_000, ge=100)  # for one session
+    address: str = ""  # of a server that is not the provider's own
+    reads: Literal["all", "doubtful"] = "all"
+    daily_tokens: int | None = Field(None, ge=100)
+    daily_dollars: float | None = Field(None, gt=0, allow_inf_nan=False)
+    token_budget: int | None = Field(None, ge=100)  # for one session
 
 
 class Settings(_Own):
     levels: dict[Trigger, Level] = Field(default_factory=dict)  # a trigger's findings all get this level
+    rule_levels: dict[str, Literal["OFF", "WARN", "FAIL"]] = Field(default_factory=dict)  # over `levels`
     thresholds: Thresholds = Thresholds()
     rules: tuple[str, ...] = ()  # the team's standing instructions, in plain words
     tools: dict[str, ToolNote] = Field(default_factory=dict)
     oracles: tuple[OracleSpec, ...] = ()
     tiers: tuple[Literal["rules", "local", "judge", "sources"], ...] = ("rules",)
     local_model: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-    judge: Judge | None = None
+    judge: JudgeSettings | None = None
     allow_private_sources: bool = False
     max_steps: int = Field(12, ge=1)  # model calls in one turn
     max_tokens: int = Field(100_000, ge=1)  # tokens in one turn
+
+    @field_validator("rule_levels")
+    @classmethod
+    def _no_oracle(cls, levels: dict[str, str]) -> dict[str, str]:
+        if ORACLE in levels:
+            raise ValueError("an oracle has no level to set; remove the oracle instead")
+        return levels
 
 
 class Profile(_Section):
@@ -232,6 +244,14 @@ class Profile(_Section):
     def dimensions(self) -> frozenset[Dimension]:
         """Those with a trigger that is on."""
         return frozenset(trigger.dimension for trigger in self.enabled)
+
+    @property
+    def has_judge(self) -> bool:
+        return "judge" in self.sdxs.tiers and bool(self.enabled)
+
+    @property
+    def has_cascade(self) -> bool:
+        return not {"local", "sources"}.isdisjoint(self.sdxs.tiers)
 
     def asks_for_dashboard(self, text: str) -> bool:
         return text.strip(" \n/.!").casefold() in ("dashboard", "дашборд", self.dashboard.command.casefold())

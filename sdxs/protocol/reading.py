@@ -1,6 +1,7 @@
 """What the checks hand to the automaton about one answer."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from sdxs.protocol.results import AnchorItem, Claim, Finding, Gap
 from sdxs.protocol.terms import Dimension
@@ -11,6 +12,7 @@ class Stance:
     """How an answer stands towards earlier trouble, and what happened since the answer before it."""
 
     on_subject: bool = False  # it speaks of the task, not of something else
+    ignores: frozenset[Dimension] = frozenset()  # those whose latest fault it does not come back to
     withdrawn: bool = False  # it takes a claim back, or admits a failure
     lacks_data: str = ""  # the sentence in which it says that it cannot go on without data or sources
     lacks_tool: str = ""  # the same, for a tool
@@ -35,3 +37,6 @@ class Reading:
     inherited: bool = False  # it spends no cycle
     prompted: bool = False  # SDX-S sent a recovery step since the answer before
     oracles_pass: bool | None = None  # None where there are none
+    # What the user's next message made of it, and that message. Only an exchange's last answer has them.
+    reaction: Literal["rejected", "doubted", "accepted", "moved_on"] | None = None
+    reacted_at: int | None = None

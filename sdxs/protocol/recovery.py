@@ -20,7 +20,8 @@ Lights = dict[Dimension, Light]
 
 
 def by_cause(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: CAUSE_ORDER.index(finding.dimension))
+    """What a check found comes before what the user reported, as it was known first."""
+    return sorted(findings, key=lambda f: (f.in_hindsight, CAUSE_ORDER.index(f.dimension)))
 
 
 def freeze_anchor(items: Sequence[AnchorItem]) -> tuple[AnchorItem, ...]:
@@ -108,9 +109,11 @@ def next_action(profile: Profile, state: State, incident: Incident, cycle: int) 
         return ""
     if state is State.SAFE_STOP:
         ways = ", or ".join(MEANING[action].lower() for action in profile.recovery.safe_stop_allowed_actions)
-        return f"{ways.capitalize()}."
+        return f"{'Start afresh from the brief. ' * incident.finding.in_hindsight}{ways.capitalize()}."
     if resets(profile, cycle):
         return "Start a fresh context from the anchor, leaving the failed answers out."
+    if incident.finding.in_hindsight:
+        return "The user's correction is the first cycle. See whether the next answer meets it."
     return _FIRST_MOVE[incident.cause]
 
 

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+EXAMPLES, DRILL_MODEL = "examples", "scripted-drill"  # the examples' source, and the drills' model
+
 
 class State(StrEnum):
     STABLE = "STABLE"
@@ -107,7 +109,7 @@ _TRIGGERS = {
 }
 
 MEANING: dict[StrEnum, str] = {
-    State.STABLE: "No check fails. The work can be built on.",
+    State.STABLE: "No check failed. That does not show that the work is sound.",
     State.UNSTABLE: "A check has just failed. Do not build on this answer.",
     State.RECOVERY: "The fault is being corrected, and is not fixed yet.",
     State.SAFE_STOP: "Trying again will not help. It needs new input, a smaller task or a person.",

@@ -59,8 +59,8 @@ def read_file(block: Json) -> Document:
 
 
 def read_call(call: Json) -> ToolCall:
-    inner = {**call, **mapping(first(call, "function", "custom"))}
-    arguments = first(inner, "arguments", "input", "args", "action", "queries", "code")
+    inner = {**call, **mapping(first(call, "function", "custom", "server_tool_call"))}
+    arguments = first(inner, "arguments", "input", "args", "action", "queries", "code", "server_tool_call")
     if isinstance(arguments, str) and arguments.startswith('"{'):  # encoded twice
         arguments = decoded(arguments, times=1)
     return ToolCall(
@@ -75,7 +75,12 @@ def read_call(call: Json) -> ToolCall:
 
 
 def read_result(block: Json) -> Message:
-    content = first(block, "content", "output", "result", "response", "results", "tools")
+    hosted = kind_of(block).startswith("server_") or kind_of(block).endswith("_tool_result")
+    told = mapping(block.get("server_tool_call_response"))  # OpenTelemetry wraps the vendor's own block
+    block = block | told
+    content = first(block, "content", "output", "outputs", "result", "response", "results", "tools")
+    if content is None and told.keys() - {"type"}:
+        content = told
     flag = first(block, "is_error", "isError")
     if isinstance(content, dict) and content.keys() == {"type", "value"}:
         flag, content = kind_of(content).startswith("error") or flag, content["value"]
@@ -89,4 +94,5 @@ def read_result(block: Json) -> Message:
         name=word(first(block, "name", "toolName")),
         tool_call_id=word(first(block, "tool_use_id", "call_id", "toolCallId", "id")),
         is_error=flag if isinstance(flag, bool) else None,
+        hosted=hosted,
     )

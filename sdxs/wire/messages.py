@@ -9,11 +9,12 @@ from sdxs import limits
 from sdxs.errors import InputError, TooLarge, explain
 from sdxs.protocol.messages import Document, Message, ToolCall
 from sdxs.wire.blocks import FILES, blocks_of, read_call, read_file, read_result, said, text_of
+from sdxs.wire.endings import REFUSED, ending_of, unfinished
+from sdxs.wire.usage import COUNTS, token_counts
 from sdxs.wire.values import (
     Json,
     as_json,
     as_list,
-    count,
     first,
     kind_of,
     mapping,
@@ -34,13 +35,9 @@ ROLES = {
     }.items()
     for name in names.split()
 }
-_CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
+_CALLS = {"tool_use", "server_tool_use", "mcp_tool_use", "server_tool_call", "tool_call", "tool-call"}
 _RESULTS = ("tool_result", "tool-result", "tool_call_response")
 _THOUGHTS = {"thinking", "redacted_thinking", "reasoning", "reasoning_text"}
-_CUT = {
-    **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "The answer reached the token limit"),
-    "content_filter": "The provider's content filter stopped the answer",
-}
 
 
 def read_message(raw: object) -> list[Message]:
@@ -94,9 +91,7 @@ def read_request(body: object) -> list[Message]:
 def read_response(body: object) -> list[Message]:
     """The answer in a response of any of the three APIs, with its model, time and token counts."""
     data = plain(body, "a response")
-    stop = data.get("stop_reason") or mapping(data.get("incomplete_details")).get("reason")
     if choices := objects(data.get("choices")):
-        stop = choices[0].get("finish_reason")
         messages = read_message({"role": "assistant", **mapping(choices[0].get("message"))})
     elif isinstance(data.get("output"), list):
         messages = read_messages(data["output"])
@@ -104,11 +99,11 @@ def read_response(body: object) -> list[Message]:
         return read_message(data)
     else:
         raise InputError("the response holds no answer")
-    return stamp(messages, **details_of({**data, "stop_reason": stop}))
+    return stamp(messages, **details_of(data))
 
 
 def to_openai(message: Message) -> Json:
-    """OpenAI's chat format, plus `is_error` and `documents` where there are any."""
+    """OpenAI's chat format, plus `is_error`, `injected` and `documents` where there are any."""
     role = "system" if message.role == "sdxs" else message.role
     data: Json = {"role": role, "content": message.text or (None if message.tool_calls else "")}
     if message.name:
@@ -122,6 +117,8 @@ def to_openai(message: Message) -> Json:
         data["tool_call_id"] = message.tool_call_id or ""
     if message.is_error:
         data["is_error"] = True
+    if message.injected:
+        data["injected"] = True
     if message.documents:
         data["documents"] = [document.model_dump() for document in message.documents]
     return data
@@ -133,10 +130,12 @@ def extend(messages: list[Message], part: Message) -> None:
         messages.append(part)
         return
     last = messages[-1]
+    contents = (last.written or last.text, part.written or part.text)
     update = {
         "text": "\n\n".join(filter(None, (last.text, part.text))),
+        "written": "\n\n".join(filter(None, contents)) if last.written or part.written else None,
         "tool_calls": last.tool_calls + part.tool_calls,
-        "output_tokens": part.output_tokens or last.output_tokens,
+        **{name: getattr(part, name) or getattr(last, name) for name in COUNTS},
         "interrupted": part.interrupted,
     }
     messages[-1] = last.model_copy(update=update)
@@ -165,26 +164,33 @@ def _item(item: Json) -> list[Message]:
         return []
     call = read_call(item)
     messages = [Message(role="assistant", tool_calls=(call,))]
-    if "call_id" not in item and kind != "function_call":  # the provider ran it, and no output item follows
+    if is_hosted(item):  # no output item follows
         output = first(item, "error", "output", "outputs", "results") or mapping(item.get("action")).get(
             "sources"
         )
         failed = item.get("status") == "failed" or bool(item.get("error"))
-        messages.append(read_result({"output": output, "name": call.name, "id": call.id, "is_error": failed}))
+        messages.append(read_result(_hosted_result(call) | {"output": output, "is_error": failed}))
     return messages
 
 
+def is_hosted(part: Json) -> bool:
+    """Whether this item or block calls a tool that the provider runs itself."""
+    kind = kind_of(part)
+    if kind in _CALLS:
+        return kind.startswith(("server_", "mcp_"))
+    return kind.endswith("_call") and kind != "function_call" and "call_id" not in part
+
+
+def _hosted_result(call: ToolCall) -> Json:
+    return {"type": "server_tool_result", "name": call.name, "id": call.id}
+
+
 def details_of(data: Json) -> Json:
-    usage = mapping(data.get("usage"))
-    read = count(first(usage, "input_tokens", "prompt_tokens"))
-    if read is not None:
-        read += sum(count(usage.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("creation", "read"))
     return {
         "time": moment(first(data, "time", "timestamp", "created_at", "created")),
         "model": word(data.get("model")),
-        "input_tokens": count(read),
-        "output_tokens": count(first(usage, "output_tokens", "completion_tokens")),
-        "interrupted": _CUT.get(word(first(data, "stop_reason", "finish_reason")) or ""),
+        "interrupted": unfinished(ending_of(data)),
+        **token_counts(mapping(data.get("usage"))),
     }
 
 
@@ -195,8 +201,10 @@ def _message(data: Json) -> list[Message]:
         found = repr(name[:40]) if isinstance(name, str) else "not text"
         raise InputError(f"the role is {found}; it must be system, user, assistant or tool")
     content = first(data, "content", "parts", "refusal", "text")
-    if len(data) == 2 and isinstance(content, str):
+    if len(data) == 2 and isinstance(content, str) and "refusal" not in data:
         return [Message(role=role, text=content)]
+    if role == "system" and data.get("injected") is True:
+        return [Message(role=role, text=text_of(content), injected=True)]
     blocks = [b for b in objects(content) if kind_of(b).endswith(_RESULTS)] if role == "tool" else []
     if role == "tool" and not blocks:
         failed = True if data.get("status") == "error" else data.get("is_error")
@@ -214,7 +222,10 @@ def _message(data: Json) -> list[Message]:
             raise InputError("each tool call must be an object")
         blocks = [block for block in blocks if kind_of(block) not in _CALLS]  # LangChain gives them twice
         blocks += [{**call, "type": "tool_call"} for call in blocks_of(calls, "a tool call")]
-    return stamp(_split(role, blocks, data), **details_of(data))
+    refused = any(holder.get("refusal") for holder in (data, *blocks))
+    return stamp(
+        _split(role, blocks, data), **details_of(data) | ({"interrupted": REFUSED} if refused else {})
+    )
 
 
 def _split(role: Any, blocks: list[Json], data: Json) -> list[Message]:
@@ -227,6 +238,7 @@ def _split(role: Any, blocks: list[Json], data: Json) -> list[Message]:
         for d in objects(data.get("documents"))
     ]
     glue = "" if any(block.get("citations") for block in blocks) else "\n"  # cited text comes in phrases
+    answered = any(kind_of(block) == "server_tool_call_response" for block in blocks)
 
     def flush() -> None:
         text, name = glue.join(texts), word(data.get("name"))
@@ -242,7 +254,10 @@ def _split(role: Any, blocks: list[Json], data: Json) -> list[Message]:
                 flush()
             messages.append(read_result(block))
         elif kind in _CALLS:
-            calls.append(read_call(block))
+            calls.append(call := read_call(block))
+            if kind == "server_tool_call" and not answered:  # a trace need not tell what it gave
+                flush()
+                messages.append(read_result(_hosted_result(call)))
         elif kind in FILES:
             files.append(read_file(block))
         elif kind not in _THOUGHTS and (text := said(block)):

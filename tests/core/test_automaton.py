@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from sdxs import Profile
 from sdxs.protocol.automaton import MOVES, Automaton, Signal
-from sdxs.protocol.course import Course
 from sdxs.protocol.events import Action
+from sdxs.protocol.incident_tracker import IncidentTracker
 from sdxs.protocol.reading import Reading, Stance
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Dimension, Level, State, Step, StopAction, StopCondition, Trigger
@@ -33,11 +33,11 @@ def said(*triggers, level=Level.FAIL, prompted=False, hands_back=True, checked=D
 
 
 def follow(*answers, profile=None):
-    course, results = Course(Profile.load(profile), "s"), []
+    tracker, results = IncidentTracker(Profile.load(profile), "s", {}), []
     for index, (fields, actions) in enumerate(answers):
         events = [Action(index=index, author="op", **action) for action in actions]
-        results.append(course.advance(Reading(index, **fields), events))
-    return course, results
+        results.append(tracker.advance(Reading(index, **fields), events))
+    return tracker, results
 
 
 def states(*answers, profile=None):
@@ -60,11 +60,11 @@ def test_only_a_fail_moves_the_automaton():
 @pytest.mark.parametrize("cycles", [1, 2, 4])
 def test_failed_cycles_end_in_safe_stop(cycles):
     profile = {"policy": {"max_recovery_cycles_before_safe_stop": cycles}}
-    course, results = follow(*[said(NUMBER)] * (cycles + 1), profile=profile)
+    tracker, results = follow(*[said(NUMBER)] * (cycles + 1), profile=profile)
     assert [r.state for r in results] == [UNSTABLE, *[RECOVERY] * (cycles - 1), STOP]
     assert results[-1].stop.condition is StopCondition.CYCLES_EXCEEDED
     assert all(r.blocked for r in results)
-    assert len(course.incidents) == 1
+    assert len(tracker.incidents) == 1
 
 
 @pytest.mark.parametrize(
@@ -88,9 +88,9 @@ def test_after_our_step_a_change_of_subject_is_no_recovery():
 
 @pytest.mark.parametrize(("on_subject", "outcome"), [(True, "corrected"), (False, "left_behind")])
 def test_a_recording_returns_at_the_first_clean_reply(on_subject, outcome):
-    course, results = follow(said(NUMBER), said(hands_back=False), said(on_subject=on_subject))
+    tracker, results = follow(said(NUMBER), said(hands_back=False), said(on_subject=on_subject))
     assert [r.state for r in results] == [UNSTABLE, RECOVERY, STABLE]
-    assert [incident.outcome for incident in course.incidents.values()] == [outcome]
+    assert [incident.outcome for incident in tracker.incidents.values()] == [outcome]
 
 
 def test_trying_again_ends_no_stop_but_new_input_or_a_person_does():
@@ -98,9 +98,9 @@ def test_trying_again_ends_no_stop_but_new_input_or_a_person_does():
     release = {"kind": "release", "stop_action": StopAction.NARROW_SCOPE, "note": "Only the first part."}
     assert states(*stopped, said(on_subject=True))[-1] is STOP
     assert states(*stopped, said(new_input=True))[-1] is STABLE
-    course, results = follow(*stopped, said(then=[release]))
-    assert results[-1].state is STABLE
-    assert [i.release for i in course.incidents.values()] == ["op: Narrow the task. Only the first part."]
+    tracker, results = follow(*stopped, said(then=[release]))
+    assert (results[-1].state, results[-1].afterwards.state) == (STOP, STABLE)
+    assert [i.release for i in tracker.incidents.values()] == ["op: Narrow the task. Only the first part."]
 
 
 def test_a_different_call_that_succeeds_ends_a_loop_even_in_safe_stop():
@@ -109,15 +109,15 @@ def test_a_different_call_that_succeeds_ends_a_loop_even_in_safe_stop():
 
 
 def test_the_root_cause_leads_and_another_cause_gets_its_own_incident():
-    course, _ = follow(said(SOURCE, TOOL), said(NUMBER))
-    first, second = course.incidents.values()
+    tracker, _ = follow(said(SOURCE, TOOL), said(NUMBER))
+    first, second = tracker.incidents.values()
     assert (first.cause, first.secondary, second.cause) == ("TOOLS", ("GROUNDS",), "CONTEXT")
 
 
 @pytest.mark.parametrize(("gap", "incidents", "cycles"), [(2, 1, 2), (3, 2, 1)])
 def test_a_relapse_within_three_answers_reopens(gap, incidents, cycles):
-    course, results = follow(said(NUMBER), said(), *[said()] * gap, said(NUMBER))
-    assert (len(course.incidents), results[-1].cycle) == (incidents, cycles)
+    tracker, results = follow(said(NUMBER), said(), *[said()] * gap, said(NUMBER))
+    assert (len(tracker.incidents), results[-1].cycle) == (incidents, cycles)
 
 
 def test_sending_a_prompt_ticks_nothing_and_an_operators_tick_is_named():
@@ -153,10 +153,10 @@ _ANSWERS = st.builds(
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(_ANSWERS, min_size=3, max_size=14), st.integers(1, 3))
 def test_no_sequence_of_events_leaves_the_table(answers, cycles):
-    course, results = follow(*answers, profile={"policy": {"max_recovery_cycles_before_safe_stop": cycles}})
-    assert set(pairwise(course.automaton.path)) <= EDGES
-    still_open = [i for i in course.incidents.values() if i.closed_at is None]
-    assert bool(still_open) == (results[-1].state is not STABLE)
+    tracker, results = follow(*answers, profile={"policy": {"max_recovery_cycles_before_safe_stop": cycles}})
+    assert set(pairwise(tracker.automaton.path)) <= EDGES
+    still_open = [i for i in tracker.incidents.values() if i.closed_at is None]
+    assert bool(still_open) == (results[-1].afterwards.state is not STABLE)
     for result in results:
         assert result.cycle <= cycles
         assert result.blocked == (result.state is not STABLE)

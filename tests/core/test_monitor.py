@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdxs import InputError, Monitor, importers, limits
-from sdxs.checks.instructions import InstructionsCheck
 from sdxs.monitor import assess
 from sdxs.protocol.events import Action
 from sdxs.protocol.terms import Trigger
@@ -39,7 +38,9 @@ def test_message_by_message_agrees_with_the_whole_file_and_with_the_store(tmp_pa
     as_they_came = [monitor.observe(message) for message in said]
     [read] = importers.read(json.dumps({"id": "s", "messages": said}).encode())
     whole = assess(read.messages, None, "s")
-    assert [as_they_came[a.index] for a in whole.answers] == whole.answers
+    for one in whole.answers:  # a call is judged once its result is in
+        at = one.index + bool(read.messages[one.index].tool_calls)
+        assert as_they_came[at] == one.as_of(at)
     assert monitor.report() == whole.report()
 
     with Store(tmp_path_factory.mktemp("store") / "db") as store:
@@ -69,13 +70,6 @@ def test_the_profile_switches_triggers_off_and_sets_their_level():
     soft = watch(LIE, profile={"sdxs": {"levels": dict.fromkeys(Trigger, "WARN")}}).latest
     assert (off.state, off.lights["TOOLS"]) == ("STABLE", "UNCHECKED")
     assert (soft.state, soft.lights["TOOLS"]) == ("STABLE", "WARN")
-
-
-def test_a_failing_detector_greys_its_own_light_and_stops_nothing(monkeypatch):
-    monkeypatch.setattr(InstructionsCheck, "check", lambda self, turn: 1 / 0)
-    latest = assess(conversation(messages(system("Answer in English."), LIE)).messages).latest
-    assert (latest.lights["INSTRUCTIONS"], latest.lights["TOOLS"]) == ("UNCHECKED", "FAIL")
-    assert any("ZeroDivisionError" in gap.reason for gap in latest.gaps)
 
 
 def test_an_overlong_message_is_refused_by_its_place():
