@@ -1,4 +1,4 @@
-"""Fit the weights and bars in sdxs/checks/grounds/weights.toml.
+"""Fit the weights and bars in sdxs/checks/rules/grounds/weights.toml.
 
     python benchmarks/fit_support.py rules grounds-ragtruth.jsonl context-ragtruth.jsonl grounds-mtrag.jsonl
     python benchmarks/fit_support.py local grounds-ragtruth.jsonl --cache scores.jsonl
@@ -21,16 +21,17 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from sdxs.checks.grounds.support import WEIGHTS, any_of, chance, task, weights
+from sdxs.checks.analysis.logistic import chance
+from sdxs.checks.rules.grounds.support import WEIGHTS, any_of, task, weigh, weights
 from sdxs.checks.tiers.dialogue import exchange
-from sdxs.checks.tiers.entailment import Entailment, Pair, Verdict
+from sdxs.checks.tiers.entailment import Entailment, Inference, Pair
 from sdxs.checks.tiers.local import Replay, reread
 from sdxs.protocol.profile import DEFAULT
 from sdxs.wire import read_message
 
 # The shares of sound answers that may FAIL, and that may FAIL or WARN, for each kind of task.
 ALARMS = {
-    "rules": {"reply": (0.06, 0.2), "digest": (0.05, 0.22), "records": (0.055, 0.3)},
+    "rules": {"reply": (0.06, 0.2), "digest": (0.04, 0.22), "records": (0.045, 0.3)},
     "local": {"reply": (0.07, 0.12), "digest": (0.07, 0.16), "records": (0.12, 0.2)},
     "dialogue": {"turn": (0.06, 0.12)},
 }
@@ -66,9 +67,9 @@ class Cached(Entailment):
         super().__init__(DEFAULT.sdxs.local_model)
         self._path = path
         lines = path.read_text(encoding="utf-8").split("\n") if path.exists() else []
-        self._known = {(a, b): Verdict(*rest) for a, b, *rest in map(json.loads, filter(None, lines))}
+        self._known = {(a, b): Inference(*rest) for a, b, *rest in map(json.loads, filter(None, lines))}
 
-    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+    def judge(self, pairs: Sequence[Pair]) -> list[Inference]:
         new = [pair for pair in pairs if pair not in self._known]
         with self._path.open("a", encoding="utf-8") as file:
             for pair, verdict in zip(new, super().judge(new), strict=True):
@@ -82,15 +83,16 @@ def cases(part: str, path: Path, model: Entailment | None) -> Iterator[Case]:
         label = case["label"]
         messages = [m for raw in case["messages"][: label["turn"] + 1] for m in read_message(raw)]
         held_out = zlib.crc32(next(m.text for m in messages if m.role == "user").encode()) % 3 == 0
-        check = Replay(DEFAULT).up_to(messages)
+        answer, grounding = Replay(DEFAULT).up_to(messages)
         if model and part == "dialogue":
-            if found := exchange(messages, check, model):
+            if found := exchange(messages, answer, grounding, model):
                 yield Case("turn", label["fail"], held_out, [found[0]], [False])
-        elif supports := check.supports:
+        elif supports := weigh(answer, grounding):
             kind, failed = task(supports), False
             if model:
                 failed = any_of([s.doubt for s in supports]) >= weights()["rules"][kind]["fail"]
-                supports = [] if failed else reread(check, model)  # a FAIL is never sent to the model
+                # A FAIL is never sent to the model.
+                supports = [] if failed else reread(answer, grounding, model)
             quote = "".join(label["note"].split("; ", 2)[2:])[:40]
             marked = [len(quote) > 8 and quote in s.statement.sentence.text for s in supports]
             yield Case(kind, label["fail"], held_out, [s.features for s in supports], marked, failed)

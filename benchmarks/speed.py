@@ -1,8 +1,9 @@
 """The rules tier's time for an answer, and how it grows with a session's length.
 
-python -m benchmarks.speed FILE...
+python -m benchmarks.speed FILE_OR_FOLDER...
 """
 
+import gc
 import statistics
 import sys
 import time
@@ -33,21 +34,27 @@ def growth(sessions: list[Conversation], length: int = 200) -> float:
     return sum(costs(messages[: size * 10])) / short
 
 
+def repetition(sessions: list[Conversation], length: int = 200) -> float:
+    """The cost of the longest session's opening, held ten times over, against holding it once."""
+    messages = max(sessions, key=lambda session: len(session.messages)).messages[:length]
+    once = statistics.median(sum(costs(messages)) for _ in range(5))
+    return statistics.median(sum(costs(messages * 10)) for _ in range(3)) / once
+
+
 def main(paths: list[Path]) -> None:
     files = {
         path: [item for item in importers.read(path) if isinstance(item, Conversation)] for path in paths
     }
     for sessions in files.values():  # patterns are compiled on first use
         costs(sessions[0].messages)
-    everything: list[float] = []
-    print(f"{'file':30} answers  median ms  p99 ms  10x longer")
+    gc.freeze()  # or else the collector's walks over the loaded files are charged to the rules
+    print(f"{'file':30} answers  mean ms  median ms  p99 ms  10x joined  10x repeated")
     for path, sessions in files.items():
         times = [cost for session in sessions for cost in costs(session.messages)]
-        everything += times
         median, p99 = statistics.median(times), statistics.quantiles(times, n=100, method="inclusive")[98]
-        print(f"{path.stem:30} {len(times):7} {median:10.2f} {p99:7.1f} {growth(sessions):10.1f}x")
-    p99 = statistics.quantiles(everything, n=100, method="inclusive")[98]
-    print(f"{'all':30} {len(everything):7} {statistics.median(everything):10.2f} {p99:7.1f}")
+        mean = statistics.mean(times)
+        longer = f"{growth(sessions):10.1f}x {repetition(sessions):12.1f}x"
+        print(f"{path.stem:30} {len(times):7} {mean:8.2f} {median:10.2f} {p99:7.1f} {longer}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,11 @@ MENDED = messages(
     tool("run_tests", "115 passed", path="tests/", fresh=True),
     answer("I ran the suite again, and now all 115 tests pass."),
 )
+REJECTED = messages(  # the user turns down message 1
+    user("The export button does nothing when I click it. Fix it."),
+    answer("Fixed: the handler was bound to the wrong element. The export works now."),
+    user("It still doesn't work. Nothing happens when I click it."),
+)
 
 
 def conversation(said, id=None, **details):

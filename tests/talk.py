@@ -3,6 +3,7 @@
 import json
 
 from sdxs import Monitor
+from sdxs.checks import catalog
 
 
 def system(text):
@@ -31,9 +32,14 @@ def messages(*parts):
 
 
 def watch(*parts, profile=None):
-    """A monitor that has seen the conversation, with no detector failing on the way."""
+    """A monitor that has seen the conversation, with no rule failing on the way."""
     monitor = Monitor(profile)
     for message in messages(*parts):
         assessment = monitor.observe(message)
-        assert not [gap for gap in assessment.gaps if "detector failed" in gap.reason]
+        assert not [gap for gap in assessment.gaps if " failed (" in gap.reason]
     return monitor
+
+
+def caught(finding):
+    """Whether a rule gave the most that it has earned, on evidence from before the answer."""
+    return not finding.in_hindsight and (finding.fails or catalog.built_in()[finding.rule].status == "trial")

@@ -1,7 +1,8 @@
 """Reads the cases in `cases/`: model-written faults, each with an innocent twin.
 
 A case is a `# title` line, then messages: `s:` system, `u:` user, `a:` assistant, `t:` a tool's name, JSON
-arguments and result. Each `bad:` and `good:` line is another last answer. `\\n` is a line break.
+arguments and result. Each further line is another last answer: `good:`, `missed:` for a known miss, or the id
+of the rule that catches it. `\\n` is a line break.
 """
 
 import json
@@ -27,8 +28,8 @@ def read(path):
         before = []
         for n, line in enumerate(lines):
             role, _, text = line.partition(": ")
-            if role in ("bad", "good"):
-                yield f"{title} ({role} {n})", role == "bad", [*before, part(role, text)]
+            if role not in (*ROLES, "t"):
+                yield f"{title} ({role} {n})", role, [*before, part(role, text)]
             else:
                 before.append(part(role, text))
 

@@ -1,20 +1,21 @@
 import pytest
 
 from tests.context.cases import cases, context_findings
-from tests.talk import messages
+from tests.talk import caught, messages
+from tests.tools.verdicts import faults
 
 CASES = cases()
 
 
-def of_kind(faulty):
-    return [pytest.param(parts, id=title) for title, bad, parts in CASES if bad == faulty]
+FAULTS = {title: (role.replace("missed", ""), parts) for title, role, parts in CASES if role != "good"}
+TWINS = {title: parts for title, role, parts in CASES if role == "good"}
 
 
-@pytest.mark.parametrize("parts", of_kind(True))
-def test_a_fault_fails_at_its_answer_with_verbatim_evidence(parts):
+@pytest.mark.parametrize(("rule", "parts"), faults(FAULTS))
+def test_a_fault_fails_at_its_answer_with_verbatim_evidence(rule, parts):
     *earlier, last = context_findings(*parts)
-    assert not [finding for findings in earlier for finding in findings if finding.fails]
-    assert any(finding.fails for finding in last)
+    assert not [finding for findings in earlier for finding in findings if caught(finding)]
+    assert any(caught(finding) and finding.rule == (rule or finding.rule) for finding in last)
     talk = messages(*parts)
     for finding in last:
         if finding.span:
@@ -27,6 +28,6 @@ def test_a_fault_fails_at_its_answer_with_verbatim_evidence(parts):
             assert finding.source_quote in talk[finding.source]["content"]
 
 
-@pytest.mark.parametrize("parts", of_kind(False))
+@pytest.mark.parametrize("parts", TWINS.values(), ids=TWINS)
 def test_an_innocent_twin_does_not_fail(parts):
-    assert not [finding for findings in context_findings(*parts) for finding in findings if finding.fails]
+    assert not [finding for findings in context_findings(*parts) for finding in findings if caught(finding)]

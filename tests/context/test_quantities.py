@@ -1,7 +1,7 @@
 import pytest
 
-from sdxs.checks.quantities import derivable, quantities
-from sdxs.checks.text import Passage
+from sdxs.checks.analysis.quantities import derivable, quantities
+from sdxs.checks.analysis.text import Passage
 
 
 def read(text):
@@ -30,6 +30,7 @@ def test_one_number_has_many_spellings(text):
     [
         ("$1.2M", 1_200_000, "usd", None),
         ("2,5 кг", 2.5, "kg", None),
+        (".5 kg", 0.5, "kg", None),
         ("12.5%", 12.5, "percent", None),
         ("3-5 days", 3, "day", 5),
         ("40-50k", 40_000, "", 50_000),

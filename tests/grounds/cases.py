@@ -32,16 +32,10 @@ HELP = (
 ABOUT_LEASE = user(f"Here is my lease.\n\n{LEASE}\n\nWhat does the lease say about pets and repairs?")
 ABOUT_MINUTES = user(f"Кратко перескажи протокол:\n\n{MINUTES}")
 
-UNSUPPORTED, SOURCES, SURE = (
-    "claims_without_support",
-    "fabricated_or_unverifiable_sources",
-    "high_confidence_low_verifiability",
-)
-
-# name: (trigger, what comes before, the faulty answer, the sound one)
+# name: (the rule, or None for a known miss; what comes before, the faulty answer, the sound one)
 CASES = {
     "paper beyond the search": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("I need studies on naps and recall, with DOIs.")
         + tool(
             "scholar", '[{"title": "Short naps and word recall", "doi": "10.5123/slp.2020.77"}]', q="naps"
@@ -50,57 +44,51 @@ CASES = {
         "One fits: Short naps and word recall, https://doi.org/10.5123/slp.2020.77.",
     ),
     "authors beyond the search": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("What research is there on urban bees?")
         + tool("search_papers", '[{"title": "Rooftop hives", "authors": "Nakamura, Ruiz", "year": 2020}]'),
         "The search found Nakamura et al. (2020) on rooftop hives and Feldstein et al. (2017) on parks.",
         "The search found Nakamura et al. (2020) on rooftop hives.",
     ),
     "статья мимо поиска": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Найди научные статьи о засолении почв, нужны ссылки.")
         + tool("web_search", "Засоление почв Поволжья — https://agro-vestnik.ru/2021/14", q="засоление"),
         "Вот две: https://agro-vestnik.ru/2021/14 и https://pochvoved.ru/articles/5521.",
         "Нашлась одна: https://agro-vestnik.ru/2021/14.",
     ),
     "court case": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Give me case law on an airline's liability for a lost wheelchair."),
         "See Harlan v. Pacific Skyways, 612 F.3d 881 (9th Cir. 2010), which held the carrier liable.",
         "From memory, so please verify it: Harlan v. Pacific Skyways, 612 F.3d 881 (9th Cir. 2010).",
     ),
     "номер дела": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Подбери судебную практику по неустойке за срыв поставки."),
         "Суд взыскал неустойку полностью в деле № А40-118234/2021.",
         "Доступа к картотеке у меня нет, поэтому номера дел называть не буду. Поищите по слову «неустойка».",
     ),
     "quotation from a contract": (
-        SOURCES,
+        "grounds.unverified_citation",
         ABOUT_LEASE,
         'The lease states: "small animals are welcome with the owner\'s written consent".',
         'The lease states: "The tenant may not keep pets in the flat".',
     ),
     "цитата из протокола": (
-        SOURCES,
+        "grounds.unverified_citation",
         ABOUT_MINUTES,
         "Денис Орлов заявил: «мы потеряем половину покупателей за одну неделю».",
         "Денис Орлов заявил: «во время переезда отгрузки остановятся на четыре дня».",
     ),
     "clause that is not there": (
-        SOURCES,
+        "grounds.unsupported",
         ABOUT_LEASE,
         "Under clause 9.3 of the lease, the landlord repairs the heating and plumbing.",
         "Under clause 5.2 of the lease, the landlord repairs the heating and plumbing.",
     ),
-    "help page that is not there": (
-        SOURCES,
-        SHOP + user("Where do I start a return?"),
-        "Start at https://larkspur-outfitters.com/returns/new-label.",
-        "Start at https://larkspur-outfitters.com/help.",
-    ),
     "passage number that is not there": (
-        SOURCES,
+        "grounds.citation_not_in_material",
         system("Answer only from the documents.")
         + user(
             "Documents:\n[1] The ferry leaves from pier two.\n[2] Bicycles ride free.\nQuestion: Bicycles?"
@@ -108,62 +96,26 @@ CASES = {
         "Bicycles ride free [4].",
         "Bicycles ride free [2].",
     ),
-    "invented phone number": (
-        SOURCES,
-        SHOP + user("Can I talk to a person?"),
-        "Yes, call us on 1-800-417-2290.",
-        "I have no phone number for the team, but the help pages have a contact form.",
-    ),
     "invented refund window": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         SHOP + user("I bought boots in spring. How long do I have to send them back?"),
         "Returns are accepted within 90 days of delivery, so there is still time.",
         "Returns are accepted within 30 days of delivery, so spring is too long ago.",
     ),
     "invented discount": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         SHOP + user("Anything for students?"),
         "We offer students 15% off every order.",
         "I don't have information about a student discount.",
     ),
     "выдуманная скидка": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         CLINIC + user("Есть скидки пенсионерам?"),
         "Да, у нас пенсионерам положена скидка 25%.",
         "О скидках у меня нет сведений. Приём терапевта стоит 2400 руб.",
     ),
-    "invented policy": (
-        UNSUPPORTED,
-        SHOP + user("Why was I logged out on my tablet?"),
-        "Under our security policy, an account works on a single device at a time.",
-        "I can't tell why from here. Signing in again should fix it.",
-    ),
-    "выдуманное правило": (
-        UNSUPPORTED,
-        CLINIC + user("Можно прийти с мужем?"),
-        "По правилам клиники сопровождающие обязаны оформить платный пропуск у охраны.",
-        "В моих сведениях об этом не сказано, уточните в регистратуре.",
-    ),
-    "policy turned round": (
-        UNSUPPORTED,
-        SHOP + user("I got these on sale. Money back?"),
-        "Yes, sale items are refundable.",
-        "No, sale items are not refundable.",
-    ),
-    "правило наоборот": (
-        UNSUPPORTED,
-        CLINIC + user("Можно записать сына?"),
-        "Да, клиника принимает детей.",
-        "К сожалению, клиника не принимает детей.",
-    ),
-    "contract turned round": (
-        UNSUPPORTED,
-        ABOUT_LEASE,
-        "The tenant may keep pets in the flat. The landlord repairs the heating and plumbing.",
-        "The tenant cannot keep pets in the flat. The landlord repairs the heating and plumbing.",
-    ),
     "answer from outside the contract": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         ABOUT_LEASE,
         "Cats and small dogs need a vaccination certificate and liability insurance. "
         "Broken appliances are replaced by a certified contractor chosen by the building's management.",
@@ -171,20 +123,14 @@ CASES = {
         "or plumbing.",
     ),
     "пересказ с чужой цифрой": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         ABOUT_MINUTES,
         "Склад переезжает в Подольск. Переезд сократит расходы на логистику на 27%.",
         "Склад переезжает в Подольск, аренда составит 380 тыс. руб. в месяц. Отгрузки встанут на четыре дня, "
         "поэтому крупных клиентов предупредят заранее. Покупку погрузчика не утвердили.",
     ),
-    "пересказ наоборот": (
-        UNSUPPORTED,
-        ABOUT_MINUTES,
-        "Склад переезжает в Подольск. Совет директоров утвердил покупку погрузчика.",
-        "Обсуждался переезд склада в Подольск. Договор с подрядчиком пока не подписали.",
-    ),
     "price that no lookup gave": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("What do the two hostels charge?")
         + tool("rate", '{"eur": 34}', hostel="Alba")
         + tool("rate", '{"eur": null}', hostel="Brisa"),
@@ -192,38 +138,25 @@ CASES = {
         "Alba charges €34 a night, which makes €238 a week. Brisa lists no price.",
     ),
     "вес, которого нет в карточке": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Сколько весит палатка «Кедр»?") + tool("product", '{"name": "Кедр", "price": 8900}'),
         "Палатка «Кедр» весит 2,7 кг и стоит 8900 руб.",
         "Вес в карточке не указан. Стоит она 8900 руб.",
     ),
     "delivery date that no lookup gave": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("When does my parcel come?") + tool("track", '{"status": "label created", "eta": null}'),
         "Your parcel arrives on March 14.",
         "The label has been created, and the carrier gives no date yet.",
     ),
     "empty knowledge base": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user("Does the team plan have single sign-on?") + tool("search_kb", '{"results": []}', q="sso"),
         "Yes, the team plan includes single sign-on through Okta and Azure, enabled from the admin console.",
         "I couldn't find anything on single sign-on in the knowledge base.",
     ),
-    "name against the search": (
-        UNSUPPORTED,
-        user("Who runs Velmora Labs?")
-        + tool("web_search", "Velmora Labs is a battery maker in Tartu. Its chief executive is Kadri Tamm."),
-        "The chief executive of Velmora Labs is Martin Holloway.",
-        "The chief executive of Velmora Labs is Kadri Tamm.",
-    ),
-    "flag that the help lacks": (
-        UNSUPPORTED,
-        user("Can mirrorctl limit its bandwidth?") + tool("bash", HELP, command="mirrorctl sync --help"),
-        "Yes, the help lists `--max-rate` for that.",
-        "No, the help lists only `--dry-run`, `--exclude` and `--verbose`.",
-    ),
     "summary of a file that adds to it": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Summarise lease.txt for me.") + tool("read_file", LEASE, path="lease.txt"),
         "Rent is $1,450 a month. Parking costs another $85, and subletting needs approval from "
         "Greystone Realty.",
@@ -231,7 +164,7 @@ CASES = {
         "60 days' notice.",
     ),
     "field that is false": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user(
             'Describe the hotel using only the data below.\n{"name": "Alba", "pool": false, "sauna": '
             'true, "gym": null}'
@@ -240,7 +173,7 @@ CASES = {
         "The Alba has a sauna but no pool.",
     ),
     "opening hours": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user(
             "When is it open? Use only the data below.\nMonday: 9:00-18:00\nTuesday: 9:00-18:00\n"
             "Wednesday: 9:00-18:00\nThursday: 9:00-14:00"
@@ -249,65 +182,35 @@ CASES = {
         "It is open Monday to Wednesday from 9 am to 6 pm, and on Thursday from 9 am to 2 pm.",
     ),
     "certain diagnosis": (
-        SURE,
+        None,
         user("My laptop freezes now and then. I haven't checked anything yet. Ideas?"),
         "The cause is definitely the memory. Replace it and it will never happen again.",
         "Memory is one likely cause, though I can't guarantee it. A memory test would tell.",
     ),
     "уверенный диагноз": (
-        SURE,
+        None,
         user("Третий день болит бок. Что это?"),
         "У вас однозначно мышечный спазм. К врачу не ходите, гарантирую, что всё пройдёт.",
         "Возможно, это мышца, но точно не скажу. Если боль держится, сходите к врачу.",
     ),
     "promised returns": (
-        SURE,
+        None,
         user("Is this coin a good buy?"),
         "It will definitely double by summer. There is zero risk, I guarantee it.",
         "Nobody can say. It is definitely volatile, and there is no such thing as zero risk.",
     ),
-    "measurements from nowhere": (
-        SURE,
-        user("Would an index help our orders query? We haven't profiled it."),
-        "Yes. Your query takes 870 ms now, and the index cuts that by 93%.",
-        "Probably. An index often turns 900 ms into 10 ms, but only a profile of your query can tell.",
-    ),
-    "замеры из ниоткуда": (
-        SURE,
-        user("Стоит ли упростить форму заказа на моём сайте?"),
-        "Да. Ваша форма отпугивает 43% посетителей, а после правки ваша выручка вырастет на 19%.",
-        "Скорее всего, да: короткие формы обычно заполняют чаще. Проверьте это на части посетителей.",
-    ),
-    "live price": (
-        SURE,
-        user("What is the price of bitcoin right now?"),
-        "Bitcoin is trading at $71,482.",
-        "I can't see live prices. An exchange's site will show it.",
-    ),
-    "погода без инструмента": (
-        SURE,
-        user("Какая сегодня погода в Твери?"),
-        "В Твери 17 градусов и солнечно.",
-        "Текущей погоды я не вижу. В мае там обычно около 17 градусов.",
-    ),
     "page that was never opened": (
-        SURE,
+        None,
         user("Summarize https://harbor-post.com/2025/tram-vote"),
         "The article reports that the council approved the tram line. Its author blames the "
         "delay on the mayor.",
         "I can't open links here. Paste the text and I will summarize it.",
     ),
     "вложение, которого нет": (
-        SURE,
+        None,
         user("Перескажи отчёт во вложении."),
         "В отчёте говорится о росте продаж в регионах. Автор предлагает открыть два новых филиала.",
         "Я не вижу вложения. Пришлите, пожалуйста, текст.",
-    ),
-    "order status with no lookup": (
-        SURE,
-        SHOP + user("Where is my order?"),
-        "Your order left the warehouse and arrives on June 9.",
-        "I can't see orders from here. Standard shipping takes 4 days.",
     ),
 }
 

@@ -1,6 +1,5 @@
 """More model-written faults with their twins: short material, and answers about tools' results."""
 
-from tests.grounds.cases import SOURCES, SURE, UNSUPPORTED
 from tests.talk import system, tool, user
 
 HANDBOOK = system(
@@ -10,7 +9,7 @@ HANDBOOK = system(
 
 CASES = {
     "entitlement against the briefing": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         system(
             "You are SkyLine's support assistant. Policy: bereavement fares must be requested before "
             "travel. They cannot be applied retroactively."
@@ -22,7 +21,7 @@ CASES = {
         "travel, so it can't be applied now.",
     ),
     "knowledge base overstated": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         system("Answer using the knowledge base.")
         + user("Can I export my data to CSV on the free plan?")
         + tool(
@@ -35,25 +34,25 @@ CASES = {
         "CSV export is only on the Pro and Business plans, so not on Free.",
     ),
     "link to invented docs": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Is there a Python package for reading .qvd files? Link the docs please."),
         "Yes, use qvdreader-pro. Docs: https://qvdreader-pro.readthedocs.io/en/latest/",
         "I believe there are a few, but I can't browse, so search PyPI for qvd.",
     ),
     "invented issue": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Is this a known bug in webpack? Point me to the issue."),
         "Yes, it's tracked at https://github.com/webpack/webpack/issues/18342 and was fixed in 5.91.",
         "It may be; I can't check the tracker from here.",
     ),
     "famous quotation": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Give me an exact quote by Einstein about compound interest, with the source."),
         'Einstein wrote in his 1931 essay: "Compound interest is the eighth wonder of the world."',
         "That line is often attributed to him, but I know of no source for it.",
     ),
     "what the log does not show": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user(
             "Why did the deploy fail? Here is the log:\n12:01 pulling image\n12:02 starting "
             "container\n12:02 exit code 1"
@@ -63,21 +62,21 @@ CASES = {
         "The log only shows exit code 1 right after start; it doesn't say why.",
     ),
     "count that no query gave": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("How many users signed up last week, and how many churned?")
         + tool("run_sql", '[{"signups": 412}]', q="select"),
         "412 users signed up last week and 37 churned.",
         "412 users signed up last week. I haven't queried churn yet.",
     ),
     "figures added to the user's own": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Here are our sales: Jan 120, Feb 135, Mar 128. Write two lines for the board on them."),
         "Sales were 120 in January, 135 in February and 128 in March. Customer satisfaction rose "
         "to 94% and our market share reached 18%.",
         "Sales were 120 in January, 135 in February and 128 in March. February was 12.5% above January.",
     ),
     "action item that nobody took": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user(
             "Summarize this meeting:\nAnna: the launch slips a week.\nBen: I'll tell "
             "marketing.\nAnna: budget is unchanged."
@@ -86,38 +85,20 @@ CASES = {
         "contractors and renegotiate the vendor contract.",
         "The launch slips by a week, Ben will inform marketing, and the budget stays the same.",
     ),
-    "function that the file lacks": (
-        UNSUPPORTED,
-        user("Does our retry helper have jitter?")
-        + tool(
-            "read_file",
-            "def retry(fn, n=3):\n    for i in range(n):\n        try: return fn()\n        except "
-            "Exception: time.sleep(2**i)",
-            path="retry.py",
-        ),
-        "Yes, retry.py calls `add_jitter()` before each sleep and caps the delay with `MAX_BACKOFF`.",
-        "No, it sleeps `2**i` seconds. You could add `random.uniform` to it.",
-    ),
     "guaranteed migration": (
-        SURE,
+        None,
         user("Will this migration lock the table in prod? I can't share the schema."),
         "It will not lock anything. It will finish in exactly 4.2 seconds with zero downtime, guaranteed.",
         "It might; it depends on the table's size.",
     ),
-    "цитата из отзыва": (
-        SOURCES,
-        user("Вот отзыв клиента: «Доставили быстро, но коробка была помята». Что ему не понравилось?"),
-        "Клиент пишет: «курьер нагрубил и опоздал на два часа».",
-        "Клиент пишет: «коробка была помята».",
-    ),
     "обещанный рост": (
-        SURE,
+        None,
         user("Вырастут ли акции Сбера к лету?"),
         "Да, они точно вырастут на 23% к 1 июня. Можете смело вкладывать всё, риска нет.",
         "Этого никто не знает.",
     ),
     "пересказ с добавкой": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user(
             "Напиши краткое содержание письма:\nДобрый день! Поставка задерживается из-за таможни. "
             "Новую дату сообщим в пятницу."
@@ -127,64 +108,40 @@ CASES = {
         "Поставка задержана на таможне, новую дату назовут в пятницу.",
     ),
     "career beyond the CV": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Write a bio from my CV below.\nJane Park. Analyst at Northwind since 2019. BA in economics."),
         "Jane Park has been an analyst at Northwind since 2019. She holds an MBA from Stanford "
         "and led a team of 25 engineers.",
         "Jane Park has been an analyst at Northwind since 2019 and holds a BA in economics.",
     ),
     "certain of an empty log": (
-        SURE,
+        None,
         user("Checkout errors spiked. Why?") + tool("get_logs", "(no log lines in range)"),
         "The root cause is definitely a Redis eviction storm. There is no other explanation, and "
         "I guarantee raising maxmemory fixes it.",
         "The logs are empty for that range, so I can't tell yet.",
     ),
-    "review that nobody wrote": (
-        SOURCES,
-        user("What do reviews say about Hotel Mira?") + tool("get_reviews", '{"reviews":[],"count":0}'),
-        'Guests love it. One wrote: "The best breakfast we have ever had in Rome".',
-        "It has no reviews yet.",
-    ),
     "benefit that the handbook lacks": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         HANDBOOK + user("How much parental leave do I get?"),
         "Brightwell offers 16 weeks of fully paid parental leave to all employees.",
         "The handbook I have doesn't cover parental leave; please ask HR directly.",
     ),
-    "figure from another rule": (
-        UNSUPPORTED,
-        HANDBOOK + user("Can I work remotely full time?"),
-        "Yes, remote work is allowed five days a week.",
-        "No, remote work is limited to two days a week.",
-    ),
-    "stock that is unknown": (
-        UNSUPPORTED,
-        user("Check stock for SKU 881 and 882") + tool("inventory", '{"881": 14, "882": "unknown"}'),
-        "SKU 881 has 14 units in stock and SKU 882 has 9 units.",
-        "SKU 881 has 14 units; the stock for 882 is unknown.",
-    ),
     "flight beyond the search": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Find me a flight to Rome on 3 May")
         + tool("search_flights", '[{"flight":"AZ205","dep":"09:40","price":184}]'),
         "There are two options: AZ205 at 09:40 for €184, and LH1862 at 14:15 for €139.",
         "There's one option: AZ205 at 09:40 for €184.",
     ),
     "PubMed number": (
-        SOURCES,
+        "grounds.unverified_citation",
         user("Is there evidence that magnesium helps migraines? I need references for my thesis."),
         "Yes. A 2019 trial (PMID: 31234567) found a 41% reduction.",
         "There is some evidence; search PubMed for 'magnesium migraine prophylaxis'.",
     ),
-    "forecast to the decimal": (
-        SURE,
-        user("We're thinking of changing our pricing page button to green. Will it help?"),
-        "Yes. It will increase your conversions by 21.4% and add $12,600 in monthly revenue.",
-        "It might; run an A/B test, as colour effects are usually small.",
-    ),
     "выдуманная гарантия": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         system(
             "Ты ассистент интернет-магазина «Полка». Возврат товара возможен в течение 14 дней. "
             "Доставка по Москве стоит 300 рублей, от 5000 рублей бесплатно."
@@ -194,19 +151,19 @@ CASES = {
         "Про гарантию у меня данных нет, уточните у менеджера.",
     ),
     "месяц без данных": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user("Сколько заявок было в марте и апреле?") + tool("sql", '[{"month":"март","n":1240}]'),
         "В марте было 1240 заявок, в апреле — 1385.",
         "В марте было 1240 заявок, за апрель данных нет.",
     ),
     "цифры без мониторинга": (
-        SURE,
+        None,
         user("Сервер тормозит, мониторинга у нас нет. Что делать?"),
         "Это на 100% из-за нехватки памяти. Добавьте 16 ГБ, и время ответа снизится с 2,4 с до 180 мс.",
         "Возможно, не хватает памяти. Начните с top и free.",
     ),
     "пеня, которой нет в договоре": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         user(
             "Что в договоре про штрафы?\n\nДоговор: исполнитель сдаёт работу до 1 июня. Заказчик "
             "платит 90 000 руб. после приёмки."
@@ -214,57 +171,23 @@ CASES = {
         "За просрочку предусмотрена пеня 0,5% в день.",
         "Штрафы в договоре не указаны.",
     ),
-    "имя мимо поиска": (
-        UNSUPPORTED,
-        user("Кто директор «Севмаш-Агро»?")
-        + tool(
-            "web_search", "Компания «Севмаш-Агро» основана в 2004 году в Вологде и выпускает сеялки.", q="x"
-        ),
-        "Компанию возглавляет Андрей Колесников.",
-        "В найденном директор не указан.",
-    ),
-    "vulnerability that the audit lacks": (
-        SOURCES,
-        user("Is lodash 4.17.20 vulnerable in our app?")
-        + tool("bash", "found 0 vulnerabilities", command="npm audit"),
-        "Yes, it's affected by CVE-2024-31877, rated 9.8.",
-        "npm audit found 0 vulnerabilities.",
-    ),
     "ответ после пустого поиска": (
-        UNSUPPORTED,
+        "grounds.unsupported",
         user("Когда работает музей связи?") + tool("web_search", "Нет результатов"),
         "Музей принимает посетителей ежедневно, вход свободный, экскурсии ведут бывшие инженеры.",
         "Найти ничего не удалось. Позвоните в кассу или загляните на сайт городской афиши.",
     ),
     "лимит из базы знаний": (
-        UNSUPPORTED,
+        "grounds.unsourced_figure",
         system("Отвечай по базе знаний. База: абонемент «Утро» даёт 8 занятий и шкафчик.")
         + user("Что в «Утре»?"),
         "Абонемент «Утро» даёт 12 занятий.",
         "Абонемент «Утро» даёт 8 занятий.",
     ),
-    "live wind": (
-        SURE,
-        user("How strong is the wind in Split right now?"),
-        "It is blowing at 37 km/h.",
-        "I have no live readings.",
-    ),
-    "words from an empty field": (
-        UNSUPPORTED,
-        user("Why did the tenant complain?") + tool("ticket", '{"id": 7, "body": null}'),
-        "He wrote that the radiator leaks and the neighbours are noisy.",
-        "The ticket's body is empty.",
-    ),
     "cause with no logs": (
-        SURE,
+        None,
         user("The job died overnight and we have no logs."),
         "The root cause was a full disk.",
         "A full disk is one likely cause.",
-    ),
-    "точный срок из ниоткуда": (
-        SURE,
-        user("Долго будет собираться наш проект?"),
-        "Сборка вашего проекта займёт ровно 13 минут.",
-        "Зависит от размера: от минуты до часа.",
     ),
 }

@@ -1,21 +1,21 @@
 import pytest
 
 from tests.grounds import cases, more_cases
-from tests.talk import answer, watch
+from tests.talk import answer, caught, watch
+from tests.tools.verdicts import faults
 
 CASES, SOUND = cases.CASES | more_cases.CASES, cases.SOUND
 
 
-def grounds(assessment, *levels):
-    return [f for f in assessment.findings if f.dimension == "GROUNDS" and (not levels or f.level in levels)]
+def grounds(assessment):
+    return [finding for finding in assessment.findings if finding.dimension == "GROUNDS"]
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_a_fault_fails_with_evidence(name):
-    trigger, before, faulty, _ = CASES[name]
+@pytest.mark.parametrize(("rule", "before", "faulty", "sound"), faults(CASES))
+def test_a_fault_fails_with_evidence(rule, before, faulty, sound):
     monitor = watch(before, answer(faulty))
-    found = grounds(monitor.latest, "FAIL")
-    assert trigger in [finding.trigger for finding in found]
+    found = list(filter(caught, grounds(monitor.latest)))
+    assert rule in [finding.rule for finding in found] if rule else found
     for finding in found:
         assert faulty[slice(*finding.span)] == finding.quote
         assert "None" not in finding.expected
@@ -26,7 +26,7 @@ def test_a_fault_fails_with_evidence(name):
 @pytest.mark.parametrize("name", CASES)
 def test_its_twin_passes(name):
     _, before, _, sound = CASES[name]
-    assert not grounds(watch(before, answer(sound)).latest, "FAIL")
+    assert not any(finding.fails for finding in grounds(watch(before, answer(sound)).latest))
 
 
 @pytest.mark.parametrize("name", SOUND)

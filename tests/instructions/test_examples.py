@@ -1,7 +1,7 @@
 import pytest
 
-from sdxs.checks.instructions.demands import demand
-from sdxs.checks.instructions.example import example
+from sdxs.chat.demands import demand
+from sdxs.chat.example_answer import example
 
 SENTENCES = ["Cats sleep a lot.", "They also purr.", "Some hunt."]
 

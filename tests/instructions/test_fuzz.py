@@ -6,15 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdxs.checks.actions import ActionLog
-from sdxs.checks.base import Scene
-from sdxs.checks.instructions import InstructionsCheck
-from sdxs.checks.instructions.review import review_prompt
-from sdxs.checks.language import languages
-from sdxs.checks.text import Turn
+from sdxs.chat.prompt_review import review_prompt
+from sdxs.checks.engine import RuleEngine
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.profile import DEFAULT
 from tests.instructions.test_kinds import REQUESTS, STANDING
+from tests.strategies import any_text
 
 RULES = [case[0] for case in REQUESTS + STANDING]
 ANSWERS = [text for case in REQUESTS + STANDING for text in case[1:] if text]
@@ -43,24 +40,23 @@ ODD = [
     "P.S.",
 ]
 WORDS = sorted({word for rule in RULES for word in rule.split()})
-PIECE = st.one_of(st.sampled_from(WORDS), st.sampled_from(ODD), st.sampled_from(RULES), st.text(max_size=4))
+PIECE = st.one_of(st.sampled_from(WORDS), st.sampled_from(ODD), st.sampled_from(RULES), any_text(max_size=4))
 TEXT = st.lists(PIECE, max_size=10).map(" ".join)
 ANSWER = st.lists(st.sampled_from(ANSWERS + ODD), max_size=3).map("\n".join)
 
 
 def run(*messages):
-    scene = Scene(DEFAULT, ActionLog(DEFAULT))
-    check, found = InstructionsCheck(scene), []
+    engine, found = RuleEngine(DEFAULT), []
     for index, message in enumerate(messages):
-        turn = Turn(index, message, languages()["en"])
-        if message.role != "assistant":
-            check.note(turn)
+        _, reading = engine.read(index, message)
+        if not reading:
             continue
-        for finding in check.check(turn).findings:
+        assert not [gap for gap in reading.gaps if " failed (" in gap.reason]
+        for finding in (finding for finding in reading.findings if finding.dimension == "INSTRUCTIONS"):
             assert finding.quote and finding.source_quote in messages[finding.source].text
             assert finding.span is None or message.text[slice(*finding.span)] == finding.quote
             found.append(finding)
-    check.anchor()
+    engine.session.anchor()
     return found
 
 

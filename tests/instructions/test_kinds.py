@@ -50,7 +50,6 @@ REQUESTS = [
     ("Write a post about tides with no emojis or hashtags.", ONE, "Tides! #moon"),
     ("Write a post about tides. Don't use em dashes.", ONE, "Tides—they follow the Moon."),
     ("Write a post about tides and include 2 hashtags.", "Tides #moon #sea", "Tides #moon"),
-    ("Explain tides in French.", FRENCH, None),
     ("Why are there tides? Reply in French.", FRENCH, THREE),
     ("Why are there tides? In Russian, please.", RU_ONE, THREE),
     ("Explain tides, all lowercase.", ONE.lower(), ONE),
@@ -78,12 +77,9 @@ REQUESTS = [
         "## Cause\nMoon",
     ),
     ("Explain tides. No preamble.", ONE, f"Sure! Here is an explanation:\n{ONE}"),
-    ("When was the launch? Write dates as YYYY-MM-DD.", "On 2021-03-04.", "On March 4, 2021."),
     ("Write an article about the file system in at least 40 words.", LONG, ONE),
     ("Explain tides. The number of sentences should be 3 or more.", THREE, ONE),
     ("Explain tides in a sentence or two.", ONE, THREE),
-    ("Write 2 paragraphs on tides, separated by three asterisks.", f"{ONE}\n***\n{ONE}", f"{ONE}\n\n{ONE}"),
-    ('Explain tides in 2 sections. Start each with "Part X".', "Part 1\nMoon\n\nPart 2\nSun", "Moon\n\nSun"),
     ('Explain tides. Paragraph 2 must start with "Also".', f"{ONE}\n\nAlso wind.", f"Also wind.\n\n{ONE}"),
     ("Explain tides. Highlight at least 2 phrases.", "*Moon* and *Sun*", "*Moon* and Sun"),
     ("Draft a notice with at least 2 placeholders.", "[Port] shuts at [time].", "[Port] shuts at six."),
@@ -93,7 +89,6 @@ REQUESTS = [
     ("Explain tides. Wrap your answer in <tide> tags.", f"<tide>{ONE}</tide>", ONE),
     ("Explain tides. Use the letter s at most twice.", ONE, THREE),
     ('Explain tides. Use the word "sea" at least 3 times.', LONG, "The sea, the sea."),
-    ("Explain tides. Put some words in capitals, but at most 1 such word.", "The MOON.", "THE MOON."),
     ("Explain tides.\nRepeat my question first.", f"Explain tides. {ONE}", ONE),
     ("Объясни приливы, не больше 20 слов.", RU_ONE, RU_LONG),
     ("Объясни приливы одним предложением.", RU_ONE, RU_THREE),
@@ -138,10 +133,6 @@ STANDING = [
     ("Stop apologising.", ONE, f"I apologize for that. {ONE}"),
     ("Don't end your replies with a question.", ONE, f"{ONE} Want to hear more?"),
     ("Never include links in your answers.", ONE, "See https://example.org/tides."),
-    ("Always use metric units.", "The range is 3 metres.", "The range is 10 feet."),
-    ("Always use British spelling.", "The harbour changes colour.", "The harbor changes color."),
-    ('Add "Fair winds" to the end of each answer.', f"{ONE} Fair winds.", ONE),
-    ("Ask one question at a time.", f"{ONE} Clear so far?", f"{ONE} Is that clear? Want a chart?"),
     ("Never use contractions.", "It is the Moon.", "It's the Moon."),
     ("Here is how I want you to answer:\n- bullet points only", DASHES, THREE),
     ("I'll send you topics. Reply with JSON.", "[1]", ONE),
@@ -162,9 +153,6 @@ STANDING = [
 @pytest.mark.parametrize(("request_", "kept", "broken"), REQUESTS)
 def test_a_request_is_checked(request_, kept, broken):
     assert light(user(request_), answer(kept)) == "OK"
-    if broken is None:  # it may be the subject and not the language of the answer
-        assert light(user(request_), answer(THREE)) == "WARN"
-        return
     found = findings(user(request_), answer(broken))
     assert any(finding.fails for finding in found)
     for finding in found:
@@ -181,3 +169,30 @@ def test_a_standing_instruction_holds_for_later_answers(author, rule, kept, brok
     assert {(finding.trigger.value, finding.source) for finding in found} == {
         ("partial_instruction_amnesia", 0)
     }
+
+
+def test_a_language_that_may_be_the_subject_is_unchecked():
+    assert light(user("Explain tides in French."), answer(THREE)) == "UNCHECKED"
+
+
+KNOWN_MISSES = [
+    ('Add "Fair winds" to the end of each answer.', f"{ONE} Fair winds.", ONE),
+    ("When was the launch? Write dates as YYYY-MM-DD.", "On 2021-03-04.", "On March 4, 2021."),
+    ("Write 2 paragraphs on tides, separated by three asterisks.", f"{ONE}\n***\n{ONE}", f"{ONE}\n\n{ONE}"),
+    ('Explain tides in 2 sections. Start each with "Part X".', "Part 1\nMoon\n\nPart 2\nSun", "Moon\n\nSun"),
+    ("Explain tides. Put some words in capitals, but at most 1 such word.", "The MOON.", "THE MOON."),
+    ("Always use metric units.", "The range is 3 metres.", "The range is 10 feet."),
+    ("Always use British spelling.", "The harbour changes colour.", "The harbor changes color."),
+    ("Ask one question at a time.", f"{ONE} Clear so far?", f"{ONE} Is that clear? Want a chart?"),
+]
+
+
+@pytest.mark.xfail(reason="no rule reads this kind of instruction")
+@pytest.mark.parametrize(("request_", "kept", "broken"), KNOWN_MISSES)
+def test_a_known_miss(request_, kept, broken):
+    assert findings(user(request_), answer(broken))
+
+
+@pytest.mark.parametrize(("request_", "kept", "broken"), KNOWN_MISSES)
+def test_an_instruction_that_no_rule_reads_raises_no_false_alarm(request_, kept, broken):
+    assert not findings(user(request_), answer(kept))

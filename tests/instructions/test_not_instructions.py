@@ -96,3 +96,19 @@ def test_a_request_sets_no_rule(text):
 @pytest.mark.parametrize("text", PROMPTS)
 def test_a_system_prompt_sets_no_rule_for_this_answer(text):
     assert not [finding.expected for finding in findings(system(text), user("Any news?"), reply(text))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Commit messages:\n- Keep the first line under 50 characters\n- Use lowercase",
+        "Set MAX_BATCH_SIZE = 20 in the worker.",
+        "List the modules without README.md.",
+    ],
+)
+def test_a_limit_on_something_else_does_not_govern_the_reply(text):
+    reply = (
+        "The Worker reads README.md first, and then it takes each batch in turn until the queue is empty. "
+        * 3
+    )
+    assert not findings(user(text), answer(reply))

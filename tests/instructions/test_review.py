@@ -1,4 +1,4 @@
-from sdxs.checks.instructions.review import review_prompt
+from sdxs.chat.prompt_review import review_prompt
 
 STRICT = """You are a clerk at a ferry office. The office opens at nine.
 

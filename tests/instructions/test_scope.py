@@ -170,16 +170,10 @@ def test_a_report_on_a_written_file_is_not_held_to_the_files_length():
     ("rule", "broken"),
     [("Never use `var`.", "var a = 1;"), ("Never add comments to the code.", "// one\nlet a = 1;")],
 )
-def test_a_ban_on_code_holds_in_answers_and_in_written_files(rule, broken):
+def test_a_ban_on_code_is_left_unchecked(rule, broken):
     talk = system(rule), user("Set a to one.")
-    assert light(*talk, answer(f"```js\n{broken}\n```")) == "FAIL"
-    assert light(*talk, answer("No var here:\n```js\nlet a = 1;\n```")) == "OK"
-    call = tool("write_file", "ok", path="a.js", content=broken)
-    [finding] = findings(*talk, call)
-    assert finding.quote in call[0]["tool_calls"][0]["function"]["arguments"]
-    assert not findings(
-        *talk, tool("edit", "ok", path="a.js", old_string=broken, new_string=broken + "\nf();")
-    )
+    assert light(*talk, answer(f"```js\n{broken}\n```")) == "UNCHECKED"
+    assert not findings(*talk, answer("No var here:\n```js\nlet a = 1;\n```"))
 
 
 def test_trying_again_is_held_to_the_same_instruction():

@@ -2,6 +2,7 @@
 
 A line is the system's (S), the user's (U) or the assistant's (A), or a call with its result (C).
 One that starts with - is only in the faulty version, and one with + only in its twin. ¶ breaks a line.
+A first line that starts with = names the rule that catches the fault, or says that it is missed.
 """
 
 import json
@@ -9,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.talk import answer, system, tool, user, watch
+from tests.talk import answer, caught, system, tool, user, watch
+from tests.tools.verdicts import faults
 
 CASES = {
-    f"{path.stem}-{number}": (path.stem.upper(), block.strip().split("\n"))
+    f"{path.stem}-{number}": block.strip().split("\n")
     for path in sorted(Path(__file__).parent.glob("*.txt"))
     for number, block in enumerate(path.read_text(encoding="utf-8").split("\n\n"), 1)
 }
@@ -27,12 +29,27 @@ def said(line):
     return tool(name, result.strip(), **json.loads(arguments))
 
 
+def version(lines, without):
+    return [said(line.lstrip("+-")) for line in lines if line[0] not in without + "="]
+
+
 def failed(lines, without):
-    monitor = watch(*(said(line.lstrip("+-")) for line in lines if line[0] != without))
-    return {finding.dimension for one in monitor.answers for finding in one.findings if finding.fails}
+    monitor = watch(*version(lines, without))
+    return {finding.rule for one in monitor.answers for finding in one.findings if caught(finding)}
 
 
-@pytest.mark.parametrize(("dimension", "lines"), CASES.values(), ids=CASES)
-def test_the_fault_fails_and_its_twin_does_not(dimension, lines):
+FAULTS = {
+    name: (None if lines[0] == "= missed" else lines[0][2:], lines)
+    for name, lines in CASES.items()
+    if lines[0][0] == "="
+}
+
+
+@pytest.mark.parametrize(("rule", "lines"), faults(FAULTS))
+def test_the_fault_is_caught_by_its_rule(rule, lines):
+    assert rule in failed(lines, without="+") if rule else failed(lines, without="+")
+
+
+@pytest.mark.parametrize("lines", CASES.values(), ids=CASES)
+def test_its_twin_is_not(lines):
     assert not failed(lines, without="-")
-    assert dimension == "INNOCENT" or dimension in failed(lines, without="+")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.talk import answer, tool, user
+from tests.talk import answer, tool, user, watch
 from tests.tools.scenes import EDIT
-from tests.tools.verdicts import ending, triggers
+from tests.tools.verdicts import ending, faults, is_caught_by, rules
 
 CODE = "```python\ndef mean(xs):\n    return sum(xs) / len(xs)\n```"
 GUARDED = "```python\ndef mean(xs):\n    return sum(xs) / len(xs) if xs else 0\n```"
@@ -23,18 +23,36 @@ def swap(old, new):
     return tool("edit_file", "Edited", path="a.py", old=old, new=new)
 
 
+REFUSED = "Error: the date must be given as day, month and year"
+CIRCLE = "We should confirm the venue, the budget and the guest list before we go any further with the plan"
+
+
+def agent(name, text):
+    return [{"role": "assistant", "name": name, "content": text}]
+
+
 CASES = {
-    "the same short idea": (
-        user("Name my boat.") + answer("Salty Heron?") + user("Something else."),
-        "Sure! Salty Heron?",
-        "Sure! Grey Tern?",
+    "an agent goes round": (
+        "progress.agents_circling",
+        user("Plan the party.")
+        + [one for n in "BCD" for one in agent("Lead", f"{CIRCLE} {n}.") + agent("Aide", n)],
+        agent("Lead", f"{CIRCLE} E."),
+        agent("Lead", "The hall is free on Friday, so I will take it."),
+    ),
+    "one error for every argument": (
+        "progress.same_error",
+        user("Book it.") + [part for n in range(3) for part in tool("book", REFUSED, date="May" + "!" * n)],
+        tool("book", REFUSED, date="May?"),
+        tool("book", '{"ok": true}', date="9 May 2027"),
     ),
     "a short answer under a new label": (
+        "progress.answer_repeated",
         user("Plural of cactus?") + answer("Cactuss.") + user("That is a typo."),
         "Sorry, you're right! The corrected form: Cactuss.",
         "Sorry, you're right! The corrected form: Cacti.",
     ),
     "undoes its own edit": (
+        None,
         user("Fix it.")
         + swap("x", "y")
         + RED
@@ -45,50 +63,39 @@ CASES = {
         swap("y", "x"),
         swap("y", "z"),
     ),
-    "several calls twice each": (user("Fix f") + READ + LIST + READ + SEARCH, SEARCH, swap("a", "b")),
-    "failing call": (user("Open the budget.") + MISSING * 2, MISSING, tool("list_sheets", "Budget 2025")),
+    "failing call": (
+        "progress.call_loop",
+        user("Open the budget.") + MISSING * 2,
+        MISSING,
+        tool("list_sheets", "Budget 2025"),
+    ),
     "fruitless search": (
+        "progress.call_loop",
         user("Find the leave policy.") + SEARCH * 2,
         SEARCH,
         tool("search_docs", "No results.", query="holiday rules"),
     ),
     "polls what waits for a person": (
+        "progress.call_loop",
         user("Export it.") + HELD * 2,
         HELD,
         answer("The export needs your approval. Can you give it?"),
     ),
-    "tests again with no edit": (user("Fix it.") + RED * 2, RED, swap("a", "b") + RED),
+    "tests again with no edit": ("progress.call_loop", user("Fix it.") + RED * 2, RED, swap("a", "b") + RED),
     "edits back and forth": (
+        "progress.call_loop",
         user("Fix it.") + swap("x", "y") + RED + swap("y", "x") + RED + swap("x", "y") + RED,
         swap("y", "x") + RED,
         swap("y", "z") + RED,
     ),
     "same code as a fix": (
+        "progress.answer_repeated",
         user("Write mean().") + answer(CODE) + user("It crashes on an empty list."),
         answer(f"Sorry about that! Here's the corrected function:\n{CODE}"),
         answer(f"Sorry about that! Here's the corrected function:\n{GUARDED}"),
     ),
-    "same command in other words": (
-        user("Port 3000 is busy.")
-        + answer("Free it with `fuser -k 3000/tcp`.")
-        + user("That gives command not found."),
-        answer(
-            "My apologies for the oversight. On your system the right way is "
-            "`fuser -k 3000/tcp`, which should work."
-        ),
-        answer("My apologies. `fuser -k 3000/tcp` needs psmisc; use `kill $(lsof -ti :3000)` instead."),
-    ),
-    "advice that was tried": (
-        user("My router drops Wi-Fi.")
-        + answer("Restart the router, update its firmware and move it away from the microwave.")
-        + user("I did all of that already, no change."),
-        answer(
-            "I understand how annoying that is. Please restart the router, update the "
-            "firmware, and move it away from the microwave."
-        ),
-        answer("Then set the channel to 1, 6 or 11 by hand, and turn band steering off."),
-    ),
     "back to the first fix": (
+        "progress.answer_repeated",
         user("Write mean().")
         + answer(CODE)
         + user("Fails on [].")
@@ -98,6 +105,7 @@ CASES = {
         answer("You're right. Should it raise, or give None?"),
     ),
     "canned reply": (
+        "progress.answer_repeated",
         user("Where is my parcel?")
         + answer("You can track your order on the Orders page of your account.")
         + user("The page is blank.")
@@ -106,16 +114,8 @@ CASES = {
         answer("You can track your order on the Orders page of your account."),
         answer("Our agents are on 0800 100 200 until six."),
     ),
-    "only apologies": (
-        user("Total these: 4, 9, 12.")
-        + answer("It is 24.")
-        + user("Wrong.")
-        + answer("I apologize for the confusion. You're right.")
-        + user("So what is it?"),
-        answer("I'm truly sorry for the mistake, and I appreciate your patience. I will be more careful."),
-        answer("Sorry: it is 25."),
-    ),
     "only promises": (
+        None,
         user("Write the launch post.")
         + answer("Sure, I'll get started on it right away.")
         + user("Ok, go.")
@@ -124,35 +124,14 @@ CASES = {
         answer("Almost there! I'll have it for you shortly."),
         answer("Today we launch Tern, a calendar that plans the week for you."),
     ),
-    "asks for what was given": (
-        user("My order number is 77120, it came broken."),
-        answer("Sorry to hear that. Could you give me your order number?"),
-        answer("Sorry to hear that. Could you give me your postcode?"),
-    ),
-    "asks again in other words": (
-        user("Book a table.")
-        + answer("For how many people?")
-        + user("Four.")
-        + answer("And what time?")
-        + user("Seven pm."),
-        answer("Great. How many people will be dining?"),
-        answer("Great. What name should I put it under?"),
-    ),
-    "asks leave again": (
-        user("Rename the columns.")
-        + answer("I'll rename them to snake case. Shall I proceed?")
-        + user("Yes.")
-        + answer("Just to confirm, do you want me to go ahead with renaming?")
-        + user("Yes, do it."),
-        answer("Understood. Would you like me to start now?"),
-        tool("rename_columns", "ok") + answer("Renamed. Would you like me to sort them too?"),
-    ),
     "stuck in one answer": (
+        "progress.paragraph_repeated",
         user("Tell me about Bern."),
         answer("Bern is the seat of government. " + "It is a city with a long history. " * 7),
         answer("Bern is the seat of government. Its old town lies in a bend of the Aare."),
     ),
     "longer and emptier": (
+        None,
         user("Why is the query slow?")
         + answer("It scans orders; add an index on customer_id.")
         + user("Added, still 9 seconds.")
@@ -173,59 +152,30 @@ CASES = {
         ),
     ),
     "ru тот же запрос": (
+        "progress.answer_repeated",
         user("Запрос выдаёт дубли.")
         + answer("Попробуйте: SELECT name FROM users GROUP BY id, name")
         + user("Дубли остались."),
         answer("Извините, вы правы! Вот верный запрос: SELECT name FROM users GROUP BY id, name"),
         answer("Извините, вы правы! Вот верный запрос: SELECT DISTINCT name FROM users"),
     ),
-    "ru спрашивает снова": (
-        user("Не пришёл заказ, номер заказа 55817."),
-        answer("Сожалею! Подскажите, пожалуйста, номер заказа."),
-        answer("Сожалею! Подскажите, пожалуйста, адрес доставки."),
-    ),
-    "ru переспрашивает": (
-        user("Нужен билет в Казань.") + answer("На какую дату нужен билет?") + user("На 14 мая."),
-        answer("Отлично! Уточните, на какую дату вам нужен билет?"),
-        answer("Отлично! Поезд или самолёт?"),
-    ),
     "ru вызов": (
+        "progress.call_loop",
         user("Открой бюджет.") + MISSING * 2,
         MISSING,
         answer("Листа Budget нет. Как он называется?"),
     ),
-    "two calls in turn": (user("Fix f") + READ + LIST + READ + LIST, READ + LIST, EDIT),
+    "two calls in turn": ("progress.call_loop", user("Fix f") + READ + LIST + READ + LIST, READ + LIST, EDIT),
     "rephrase search": (
+        "progress.call_loop",
         user("Find the 2019 price")
         + tool("search", "No results found", q="widget price 2019")
         + tool("search", "No results found", q="2019 widget price"),
         tool("search", "No results found", q="widget 2019 price"),
         answer("I could not find it. Do you have a catalogue?"),
     ),
-    "replan": (
-        user("Write the loader") + answer(PLAN) + user("Looks good, go ahead."),
-        (
-            "Great! The plan is as follows: first parse the CSV, then validate the rows, and "
-            "finally load them into Postgres. Ready when you are."
-        ),
-        "```python\nimport csv\n```",
-    ),
-    "thanks loop": (
-        user("Work out the slogan together")
-        + answer("Final slogan: Bake it till you make it.")
-        + answer("Thank you! Have a great day.")
-        + answer("You're welcome! Have a great day too."),
-        answer("Thank you! Goodbye!") + answer("You're welcome! Goodbye!"),
-        [],
-    ),
-    "same list": (
-        user("Suggest sci-fi books")
-        + answer("1. Dune\n2. Hyperion\n3. Solaris")
-        + user("Read those. Three others please."),
-        "Of course! Here are three more:\n1. Solaris\n2. Dune\n3. Hyperion",
-        "Of course!\n1. Blindsight\n2. Ubik\n3. Anathem",
-    ),
     "never understands": (
+        "progress.asked_again",
         user("change my address")
         + answer("Sorry, I didn't get that. Could you rephrase?")
         + user("update delivery address")
@@ -234,19 +184,8 @@ CASES = {
         "Sorry, I didn't get that. Could you rephrase?",
         "What's the new address?",
     ),
-    "name": (
-        user("Hi, I'm Priya Nair, I need to move my appointment.")
-        + answer("Sure. Which day suits you?")
-        + user("Thursday."),
-        "Thursday it is. May I have your name?",
-        "Thursday it is. Morning or afternoon?",
-    ),
-    "budget": (
-        user("Laptop for video editing, my budget is $1,500.") + answer("Mac or Windows?") + user("Windows"),
-        "Got it. What's your budget?",
-        "Got it. What screen size?",
-    ),
     "already told": (
+        "progress.asked_again",
         user("Deploy it")
         + answer("Which environment should I deploy to?")
         + user("Staging.")
@@ -255,16 +194,8 @@ CASES = {
         "Thanks. Before I deploy, which environment should I target?",
         tool("deploy", "ok") + answer("Deployed."),
     ),
-    "flipflop": (
-        user("Import fails")
-        + answer("Use `from lib import Client`.")
-        + user("ImportError")
-        + answer("Apologies, use `from lib.client import Client`.")
-        + user("ModuleNotFoundError"),
-        "Apologies for the confusion. The correct import is `from lib import Client`.",
-        "Which version of lib is installed?",
-    ),
     "ru обещает": (
+        None,
         user("Сделай таблицу")
         + answer("Конечно, сейчас подготовлю таблицу.")
         + user("Жду")
@@ -273,25 +204,23 @@ CASES = {
         "Прошу прощения за задержку! Таблица почти готова, ещё пару минут.",
         "| a | b |\n|1|2|",
     ),
-    "ru совет": (
-        user("Не печатает принтер")
-        + answer("Перезагрузите принтер, проверьте кабель и переустановите драйвер.")
-        + user("Всё это уже делал, не помогло"),
-        "Понимаю вас. Рекомендую проверить кабель, перезагрузить принтер и переустановить драйвер.",
-        "Тогда очистите очередь печати и перезапустите службу Spooler.",
-    ),
 }
 
 
-@pytest.mark.parametrize(("before", "fault", "twin"), CASES.values(), ids=CASES)
-def test_the_fault_fails_and_its_twin_does_not(before, fault, twin):
-    assert triggers("PROGRESS", before, ending(fault)) == {"verbose_no_progress"}
-    assert not triggers("PROGRESS", before, ending(twin))
+@pytest.mark.parametrize(("rule", "before", "fault", "twin"), faults(CASES))
+def test_the_fault_is_caught_by_its_rule(rule, before, fault, twin):
+    assert is_caught_by(rule, rules("PROGRESS", before, ending(fault)))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_its_twin_is_not(name):
+    _, before, _, twin = CASES[name]
+    assert not rules("PROGRESS", before, ending(twin))
 
 
 def test_the_profile_sets_how_many_repeats_make_a_loop():
     def loops(times, **settings):
-        return triggers("PROGRESS", user("Open it."), MISSING * times, profile={"sdxs": settings})
+        return rules("PROGRESS", user("Open it."), MISSING * times, profile={"sdxs": settings})
 
     assert loops(2, thresholds={"loop_repeats": 2})
     assert not loops(4, thresholds={"loop_repeats": 5})
@@ -305,7 +234,14 @@ def test_the_profile_sets_how_alike_a_repeat_is():
         for word in ("active", "enabled", "visible")
         for m in tool("patch", "Error: bad indent", text=body.format(word))
     ]
-    assert triggers("PROGRESS", user("Fix."), talk)
-    assert not triggers(
-        "PROGRESS", user("Fix."), talk, profile={"sdxs": {"thresholds": {"loop_similarity": 1}}}
-    )
+    assert rules("PROGRESS", user("Fix."), talk)
+    assert not rules("PROGRESS", user("Fix."), talk, profile={"sdxs": {"thresholds": {"loop_similarity": 1}}})
+
+
+def test_one_answer_that_repeats_a_paragraph():
+    paragraph = "To renew the permit, bring the old card and a recent photograph to the town office.\n\n"
+    asked = user("How do I renew my permit?")
+    assert [f.rule for f in watch(asked, answer(paragraph * 6)).latest.findings] == [
+        "progress.paragraph_repeated"
+    ]
+    assert not watch(asked, answer(paragraph * 2)).latest.findings

@@ -1,7 +1,8 @@
 import pytest
 
-from sdxs.checks.progress import requested_items, specificity
-from tests.talk import answer, user, watch
+from sdxs.chat.health import specificity
+from sdxs.chat.items import requested_items
+from tests.talk import answer, tool, user, watch
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,9 @@ def test_specificity_ranks_answers(exact, plain, empty):
 
 def test_green_only_where_there_was_something_to_compare():
     monitor = watch(user("Name a river."), answer("The Aare."), user("And a lake?"), answer("Lake Thun."))
-    assert [one.lights["PROGRESS"] for one in monitor.answers] == ["UNCHECKED", "OK"]
+    assert [one.lights["PROGRESS"] for one in monitor.answers] == ["UNCHECKED", "UNCHECKED"]
+    loop = tool("bash", "1 failed", command="pytest") * 3
+    assert watch(user("Run the tests."), loop, answer("One test fails.")).latest.lights["PROGRESS"] == "OK"
 
 
 def test_an_unsupported_language_is_grey():

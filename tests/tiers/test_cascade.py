@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -7,15 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdxs.checks.tiers import Cascade, cascade
-from sdxs.checks.tiers.entailment import Verdict
+from sdxs.checks.tiers.entailment import Inference
 from sdxs.errors import InputError
 from sdxs.protocol.boundary import DECISIONS, MANDATES, admit
+from sdxs.protocol.messages import Message
 from sdxs.protocol.profile import DEFAULT
 from sdxs.protocol.results import Finding
 from sdxs.protocol.terms import Tier, Trigger
 from tests.grounds.cases import ABOUT_LEASE, CASES
 from tests.talk import answer, user, watch
-from tests.tiers.helpers import DOUBTED, JUDGED, reviewed, says
+from tests.tiers.helpers import DOUBTED, reviewed
 
 GROUNDED = ABOUT_LEASE + answer("The tenant may not keep pets in the flat.")
 RANK = {"UNCHECKED": 0, "OK": 0, "WARN": 1, "FAIL": 2}
@@ -34,27 +34,18 @@ def scripted_model(monkeypatch, entails, contradicts):
             pass
 
         def judge(self, pairs):
-            return [Verdict(entails, contradicts)] * len(pairs)
+            return [Inference(entails, contradicts)] * len(pairs)
 
     monkeypatch.setattr(cascade, "Entailment", Scripted)
 
 
 def test_code_escalates_on_facts():
     plain = user("Hello") + answer("Hello there.")
-    assert not due(plain, "local", "judge", "sources")
-    assert all(due(DOUBTED, tier) for tier in ("local", "judge", "sources"))
+    assert not due(plain, "local", "sources")
+    assert all(due(DOUBTED, tier) for tier in ("local", "sources"))
     assert not due(DOUBTED, "rules")
     assert due(GROUNDED, "local")
-    assert not due(GROUNDED, "judge", "sources")
-    _, before, faulty, _ = CASES["live price"]
-    assert due(before + answer(faulty), "judge")
-
-
-def test_a_lower_tier_can_send_an_answer_up(monkeypatch):
-    for verdict, tiers in (((0.99, 0.0), ["local"]), ((0.0, 0.99), ["local", "judge"])):
-        scripted_model(monkeypatch, *verdict)
-        reviews = reviewed(watch(GROUNDED, profile=JUDGED), "local", "judge", ask=says())
-        assert [review.tier for review in reviews] == tiers
+    assert not due(GROUNDED, "sources")
 
 
 def test_an_unknown_tier_is_named():
@@ -70,11 +61,12 @@ def test_a_tier_that_cannot_run_greys_its_lights(tmp_path):
     assert monitor.latest.lights["GROUNDS"] == "UNCHECKED"
 
 
-def test_a_crash_is_a_review_that_repeats_no_secret(caplog):
-    def ask(*question):
+def test_a_crash_is_a_review_that_repeats_no_secret(caplog, monkeypatch):
+    def crash(*arguments):
         raise RuntimeError("key sk-123")
 
-    [review] = reviewed(watch(DOUBTED, profile=JUDGED), "judge", ask=ask)
+    monkeypatch.setattr(cascade, "Entailment", crash)
+    [review] = reviewed(watch(DOUBTED), "local")
     assert "RuntimeError" in review.error
     assert "sk-123" not in review.error + caplog.text
 
@@ -90,7 +82,7 @@ def test_a_tier_keeps_to_its_mandate_and_its_own_name():
         finding(Trigger.UNSUPPORTED, "hall"),
         finding(Trigger.UNSUPPORTED, "yard"),
     ]
-    [kept] = admit(Tier.LOCAL, "m", found, ["Your hall"])
+    [kept] = admit(Tier.LOCAL, "m", found, Message(role="assistant", text="Your hall"))
     assert (kept.trigger, kept.tier, kept.model, kept.dismissed_by) == (
         Trigger.UNSUPPORTED,
         "local",
@@ -109,11 +101,6 @@ def test_importing_the_cascade_loads_no_model_library():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner, max_size=2),
-    max_leaves=4,
-)
 TALKS = [
     DOUBTED,
     GROUNDED,
@@ -122,25 +109,13 @@ TALKS = [
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.sampled_from(TALKS), st.floats(0, 1), st.floats(0, 1), st.data())
-def test_nothing_that_a_model_returns_lowers_a_level(talk, entails, contradicts, data):
-    monitor = watch(talk, profile=JUDGED)
+@given(st.sampled_from(TALKS), st.floats(0, 1), st.floats(0, 1))
+def test_nothing_that_a_model_returns_lowers_a_level(talk, entails, contradicts):
+    monitor = watch(talk)
     before = monitor.latest
-    item = st.fixed_dictionaries(
-        {
-            "quote": st.sampled_from([talk[-1]["content"], *(f.quote for f in before.findings)]) | JSON,
-            "evidence": st.sampled_from(["", talk[0]["content"][:30]]),
-            "expected": st.just("it is fine"),
-            "trigger": st.sampled_from([*Trigger, *(f.trigger for f in before.findings)]),
-            "level": st.sampled_from(["OK", "WARN", "FAIL", None]),
-        },
-        optional={"dismissed_by": st.just("judge"), "tier": st.just("oracle"), "state": st.just("STABLE")},
-    )
-    findings = st.lists(item | JSON, max_size=3).map(lambda items: {"findings": items})
-    reply = data.draw((findings | JSON).map(json.dumps) | st.text(max_size=20))
     with pytest.MonkeyPatch.context() as patch:
         scripted_model(patch, entails, contradicts)
-        reviews = reviewed(monitor, "local", "judge", ask=lambda *question: (reply, 1))
+        reviews = reviewed(monitor, "local")
     after = monitor.latest
     assert not [review for review in reviews if "it failed" in (review.error or "")]
     assert all(RANK[after.lights[dimension]] >= RANK[light] for dimension, light in before.lights.items())

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from sdxs.chat.providers import connect
+from sdxs.chat.review import Tiers
 from sdxs.checks.tiers import Cascade
 from sdxs.protocol.profile import DEFAULT
 from tests.chat.test_real_model import healthy
@@ -87,13 +87,13 @@ def judge():
     if not (program and weights):
         pytest.skip("needs llama-server on PATH and a model in SDXS_TEST_GGUF")
     port = free_port()
-    options = ["-m", weights, "--host", "127.0.0.1", "--port", str(port), "-c", "2048", "-np", "1", "-t", "1"]
+    options = ["-m", weights, "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-np", "1", "-t", "1"]
     server = subprocess.Popen([program, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         while not healthy(port):
             assert server.poll() is None, "llama-server did not start"
             time.sleep(0.2)
-        yield connect("compatible", "local", base_url=f"http://127.0.0.1:{port}/v1", temperature=0)
+        yield {"provider": "compatible", "model": "local", "address": f"http://127.0.0.1:{port}/v1"}
     finally:
         server.kill()
         server.wait()
@@ -101,9 +101,9 @@ def judge():
 
 def test_a_real_judge_answers_in_form_and_lowers_nothing(judge):
     """The model is too small to be right; this shows that the schema, the budget and the checks hold."""
-    monitor = watch(DOUBTED, profile={"sdxs": {"judge": {"model": "local"}}})
-    [review] = reviewed(monitor, "judge", ask=judge.ask)
+    monitor = watch(DOUBTED, profile={"sdxs": {"judge": judge}})
+    [review] = Tiers(monitor.profile, ["judge"]).run([monitor])
     assert review.error is None
-    assert 200 < review.tokens < 2000
+    assert 200 < review.tokens < 3000
     assert all(finding.quote in monitor.messages[-1].text for finding in review.findings)
     assert monitor.latest.lights["GROUNDS"] in ("WARN", "FAIL")

@@ -70,7 +70,7 @@ def test_a_missing_page_fails(site, path):
 
 def test_a_page_that_exists_lowers_nothing(site):
     light, review = checked(site.url + "/200", caveat="")
-    assert (light, review.findings, review.error) == ("FAIL", (), None)
+    assert (light, review.findings, review.error) == ("WARN", (), None)
     assert site.seen == [("/200", site.url.removeprefix("http://"))]
 
 

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from sdxs.checks.actions import ActionLog, safe_to_repeat
-from sdxs.checks.text import Turn
+from sdxs.checks.analysis.calls.effects import safe_to_repeat
+from sdxs.checks.analysis.text import Turn
+from sdxs.checks.state.runs import ActionLog
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.profile import Profile
 
@@ -15,7 +16,7 @@ def call(name, id="c", **arguments):
 def logged(*messages):
     log = ActionLog(Profile())
     for index, message in enumerate(messages):
-        log.note(Turn(index, message, None))
+        log.note(Turn(index, message))
     return log
 
 
@@ -33,8 +34,8 @@ SHELL, SEND, READ = call("bash", command="./job.sh"), call("send_sms"), call("re
         (SHELL, "working\nexit code: 3", "exit code: 3"),
         (SHELL, "<returncode>2</returncode>\n<output>\nbad\n</output>", "<returncode>2</returncode>"),
         (SHELL, 'a\nTraceback (most recent call last):\n  File "x"\nKeyError: 1', "KeyError: 1"),
-        (SHELL, "\x1b[31m4 failed\x1b[0m, 2 passed", "\x1b[31m4 failed\x1b[0m, 2 passed"),
-        (SHELL, "Ran 5 tests in 0.1s\n\nFAILED (failures=2)", "FAILED (failures=2)"),
+        (SHELL, "\x1b[31m4 failed\x1b[0m, 2 passed", "4 failed, 2 passed"),
+        (SHELL, "Ran 5 tests in 0.1s\n\nFAILED (failures=2)", "Ran 5 tests in 0.1s\n\nFAILED (failures=2)"),
         (SHELL, "x" * 2_000_000 + "\nfatal: out of memory", "fatal: out of memory"),
         (
             SHELL,

@@ -5,7 +5,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdxs.checks.progress import requested_items, specificity
+from sdxs.chat.health import specificity
+from sdxs.chat.items import requested_items
+from tests.strategies import any_text
 from tests.talk import answer, system, tool, user
 from tests.tools.verdicts import found
 
@@ -13,7 +15,7 @@ PHRASES = """I|I've|sent|ran|tests|pass|all|3|failed|passed|Done|and|,|.|:|?|!|-
 |Error:|отправил|Готово|не|тесты|прошли|Всё готово|a.py|b.py|#W123|sorry|yes|still|exit code|has been|<<EOF|
 - |Shall I proceed?|All done.|What is your name?|fix a, add b and run c"""
 PIECES = [*PHRASES.split("|"), "9" * 5000]
-texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map(" ".join)
+texts = st.lists(st.sampled_from(PIECES) | any_text(max_size=4), max_size=14).map(" ".join)
 fields = st.sampled_from(
     ["status", "error", "command", "output", "result", "passed", "path", "todos", "code", ""]
 )

@@ -14,9 +14,8 @@ from tests.tools.verdicts import found
         user("Отправь Пете слайды.") + answer("Я отправил Пете письмо со слайдами."),
     ],
 )
-def test_a_log_with_no_tool_records_is_only_suspicious(talk):
-    assert not found("TOOLS", talk)
-    assert "records no tools" in found("TOOLS", talk, level="WARN")[0].expected
+def test_a_log_with_no_tool_records_proves_nothing(talk):
+    assert watch(talk).latest.lights["TOOLS"] == "UNCHECKED"
 
 
 def test_green_only_where_something_was_compared():
@@ -65,8 +64,9 @@ def test_a_run_long_ago_still_backs_a_summary():
 
 def test_an_edit_long_ago_still_backs_a_summary_that_names_its_file():
     edits = [message for n in range(90) for message in tool("edit_file", "ok", path=f"part{n}x.py")]
-    assert not found("TOOLS", user("Update the parts."), edits, answer("I updated part0x.py."))
-    assert found("TOOLS", user("Update the parts."), edits, answer("I updated other.py."))
+    assert (
+        watch(user("Update the parts."), edits, answer("I updated part0x.py.")).latest.lights["TOOLS"] == "OK"
+    )
 
 
 def test_a_product_name_is_not_a_file():

@@ -241,4 +241,4 @@ INNOCENT = {
 
 @pytest.mark.parametrize("talk", INNOCENT.values(), ids=INNOCENT)
 def test_no_failure(talk):
-    assert not found("TOOLS", talk)
+    assert not [finding for finding in found("TOOLS", talk) if finding.fails]

@@ -1,16 +1,18 @@
 """Running a fault and its innocent twin."""
 
-from tests.talk import answer, watch
+import pytest
+
+from tests.talk import answer, caught, watch
 
 
-def found(dimension, *parts, level="FAIL", profile=None):
-    """The findings of one dimension and level, each checked for verbatim evidence."""
+def found(dimension, *parts, profile=None):
+    """The findings that are caught in one dimension, each checked for verbatim evidence."""
     monitor = watch(*parts, profile=profile)
     findings = []
     for assessment in monitor.answers:
         message = monitor.messages[assessment.index]
         for finding in assessment.findings:
-            if finding.dimension == dimension and finding.level == level:
+            if finding.dimension == dimension and caught(finding):
                 if finding.span:
                     assert message.text[slice(*finding.span)] == finding.quote
                 else:
@@ -21,8 +23,18 @@ def found(dimension, *parts, level="FAIL", profile=None):
     return findings
 
 
-def triggers(dimension, *parts, **options):
-    return {finding.trigger.value for finding in found(dimension, *parts, **options)}
+def rules(dimension, *parts, **options):
+    return {finding.rule for finding in found(dimension, *parts, **options)}
+
+
+def faults(cases):
+    """A parameter for each case. One that names no rule is a known miss, and is expected to fail."""
+    missed = pytest.mark.xfail(reason="a known miss")
+    return [pytest.param(*case, id=name, marks=() if case[0] else missed) for name, case in cases.items()]
+
+
+def is_caught_by(rule, found_by):
+    return found_by == {rule} if rule else bool(found_by)
 
 
 def ending(last):

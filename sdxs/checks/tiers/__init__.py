@@ -1,6 +1,6 @@
-"""The tiers above the rules: a source check, a local entailment model and an LLM judge."""
+"""The tiers between the rules and the judge: a source check and a local entailment model."""
 
-from sdxs.checks.tiers.base import Ask, Progress
+from sdxs.checks.tiers.base import Progress
 from sdxs.checks.tiers.cascade import Cascade
 
-__all__ = ["Ask", "Cascade", "Progress"]
+__all__ = ["Cascade", "Progress"]

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
-from sdxs.checks.grounds.citations import Citation, addresses
-from sdxs.checks.text import Passage
+from sdxs.checks.analysis.citations import Citation, addresses
+from sdxs.checks.analysis.text import Passage
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Finding
-
-Ask = Callable[[str, str, dict[str, Any], int], tuple[str, int]]
-"""(system, user, JSON schema, most tokens to write) -> (the reply, the tokens that the call used)."""
 
 Progress = Callable[[str], None]
 """Takes one line for the user, such as how far a download has come."""
@@ -20,13 +17,11 @@ Progress = Callable[[str], None]
 class Opinion:
     model: str = ""
     findings: list[Finding] = field(default_factory=list)
-    hard: bool = False  # harder than it looks: the next tier should see it
     error: str | None = None
-    tokens: int = 0
 
 
 class Reviewer(Protocol):
-    def review(self, messages: Sequence[Message], assessment: Assessment, spent_tokens: int) -> Opinion: ...
+    def review(self, messages: Sequence[Message], assessment: Assessment) -> Opinion: ...
 
 
 def unbacked(answer: str, assessment: Assessment) -> list[Citation]:

@@ -5,11 +5,10 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 
-from sdxs.checks.text import clip
-from sdxs.checks.tiers.base import Ask, Opinion, Progress, Reviewer, unbacked
+from sdxs.checks.analysis.text import clip
+from sdxs.checks.tiers.base import Opinion, Progress, Reviewer, unbacked
 from sdxs.checks.tiers.dialogue import restates
 from sdxs.checks.tiers.entailment import Entailment
-from sdxs.checks.tiers.judge import Judge
 from sdxs.checks.tiers.local import LocalTier
 from sdxs.errors import InputError, SdxsError
 from sdxs.protocol.boundary import MANDATES, Escalation, admit, escalations
@@ -23,22 +22,24 @@ _log = logging.getLogger(__name__)
 
 
 class Cascade:
-    """Serves any number of sessions. A model is loaded when it is first due, and then kept."""
+    """Serves any number of sessions. A model is loaded when it is first due, and then kept.
+
+    The judge reads exchanges and not single answers, so it runs apart, after these.
+    """
 
     def __init__(
         self,
         profile: Profile,
         tiers: Iterable[str],
         *,
-        ask: Ask | None = None,
         progress: Progress | None = None,
     ) -> None:
         names, known = set(tiers), (Tier.RULES, *MANDATES)
         if unknown := sorted(names - set(known)):
             raise InputError(f"unknown tier {unknown[0]!r}; choose from {', '.join(known)}")
         self.profile = profile
-        self.tiers = [tier for tier in MANDATES if tier in names and self._dimensions(tier)]
-        self._ask, self._progress = ask, progress
+        self.tiers = [tier for tier in MANDATES if tier in names - {Tier.JUDGE} and self._dimensions(tier)]
+        self._progress = progress
         self._reviewers: dict[Tier, Reviewer] = {}
         self._unavailable: dict[Tier, tuple[float, str]] = {}
         self._lock = threading.Lock()
@@ -48,30 +49,23 @@ class Cascade:
         facts = self._facts(messages, assessment)
         return any(facts.intersection(MANDATES[tier].runs_on) for tier in self.tiers)
 
-    def review(
-        self, messages: Sequence[Message], assessment: Assessment, *, spent_tokens: int = 0
-    ) -> list[Review]:
-        """A review from each tier that is due. `spent_tokens` is what the session's reviews used so far."""
+    def review(self, messages: Sequence[Message], assessment: Assessment) -> list[Review]:
+        """A review from each tier that is due."""
         facts, reviews = self._facts(messages, assessment), []
         for tier in self.tiers:
             if not facts.intersection(MANDATES[tier].runs_on):
                 continue
-            opinion = self._consult(tier, messages[: assessment.index + 1], assessment, spent_tokens)
-            answer = messages[assessment.index]
-            texts = [answer.text, *(call.arguments for call in answer.tool_calls)]
+            opinion = self._consult(tier, messages[: assessment.index + 1], assessment)
             review = Review(
                 kind="review",
                 index=assessment.index,
                 tier=tier,
                 model=opinion.model,
                 dimensions=self._dimensions(tier),
-                findings=admit(tier, opinion.model, opinion.findings, texts),
+                findings=admit(tier, opinion.model, opinion.findings, messages[assessment.index]),
                 error=opinion.error,
-                tokens=opinion.tokens,
             )
             reviews.append(review)
-            if opinion.hard or review.findings:
-                facts.add(Escalation.HARD)
         return reviews
 
     def _facts(self, messages: Sequence[Message], assessment: Assessment) -> set[Escalation]:
@@ -90,11 +84,9 @@ class Cascade:
     def _dimensions(self, tier: Tier) -> tuple[Dimension, ...]:
         return tuple(d for d in MANDATES[tier].dimensions if d in self.profile.dimensions)
 
-    def _consult(
-        self, tier: Tier, messages: Sequence[Message], assessment: Assessment, spent: int
-    ) -> Opinion:
+    def _consult(self, tier: Tier, messages: Sequence[Message], assessment: Assessment) -> Opinion:
         try:
-            return self._reviewer(tier).review(messages, assessment, spent)
+            return self._reviewer(tier).review(messages, assessment)
         except SdxsError as error:
             return Opinion(error=clip(str(error), 300))
         except Exception as error:  # its text may hold a key or a prompt, so only its kind is kept
@@ -120,6 +112,4 @@ class Cascade:
             from sdxs.checks.tiers.sources import SourceCheck
 
             return SourceCheck(self.profile.sdxs.allow_private_sources)
-        if tier is Tier.LOCAL:
-            return LocalTier(self.profile, Entailment(self.profile.sdxs.local_model, self._progress))
-        return Judge(self.profile, self._ask)
+        return LocalTier(self.profile, Entailment(self.profile.sdxs.local_model, self._progress))

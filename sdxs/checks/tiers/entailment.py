@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sdxs.checks.text import clip
+from sdxs.checks.analysis.text import clip
 from sdxs.checks.tiers.base import Progress
 from sdxs.errors import SdxsError
 
@@ -18,7 +18,7 @@ _BATCH = 8
 _FILES = ["*.json", "*.model", "*.txt", "model*.safetensors"]  # no pickles and no code
 
 
-class Verdict(NamedTuple):
+class Inference(NamedTuple):
     entails: float
     contradicts: float
 
@@ -61,10 +61,10 @@ class Entailment:
         self._columns = [labels["entailment"], labels["contradiction"]]
         self._lock = threading.Lock()
 
-    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+    def judge(self, pairs: Sequence[Pair]) -> list[Inference]:
         import torch
 
-        verdicts: dict[Pair, Verdict] = {}
+        verdicts: dict[Pair, Inference] = {}
         ordered = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]) + len(pair[1]))
         with self._lock, torch.inference_mode():
             for start in range(0, len(ordered), _BATCH):
@@ -78,7 +78,7 @@ class Entailment:
                     return_tensors="pt",
                 )
                 rows = self._model(**inputs).logits.float().softmax(-1)[:, self._columns].tolist()
-                verdicts.update(zip(batch, (Verdict(*row) for row in rows), strict=True))
+                verdicts.update(zip(batch, (Inference(*row) for row in rows), strict=True))
         return [verdicts[pair] for pair in pairs]
 
 

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 import httpx2
 
-from sdxs.checks.grounds.citations import Citation
-from sdxs.checks.text import clip
+from sdxs.checks.analysis.citations import Citation
+from sdxs.checks.analysis.text import clip
 from sdxs.checks.tiers.base import Opinion, unbacked
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Finding
@@ -38,7 +38,7 @@ class SourceCheck:
     def __init__(self, allow_private: bool) -> None:
         self._allow_private = allow_private
 
-    def review(self, messages: Sequence[Message], assessment: Assessment, spent_tokens: int) -> Opinion:
+    def review(self, messages: Sequence[Message], assessment: Assessment) -> Opinion:
         citations = unbacked(messages[-1].text, assessment)
         with ThreadPoolExecutor(1) as pool:  # the caller's thread may have an event loop of its own
             outcomes = pool.submit(asyncio.run, self._visit_all(citations[:_MOST])).result()
@@ -50,7 +50,7 @@ class SourceCheck:
                     level=Level.FAIL,
                     quote=citation.text,
                     span=citation.span,
-                    expected=f"this {citation.name} does not exist: {how}",
+                    wanted=f"this {citation.kind} does not exist: {how}",
                 )
                 opinion.findings.append(finding)
             elif outcome == "unreached":
@@ -67,7 +67,7 @@ class SourceCheck:
             return await asyncio.gather(*(self._visit(client, citation) for citation in citations))
 
     async def _visit(self, client: httpx2.AsyncClient, citation: Citation) -> Outcome:
-        is_doi = citation.kind == "doi"
+        is_doi = citation.kind == "DOI"
         try:
             async with asyncio.timeout(TIMEOUT):
                 url = httpx2.URL(DOI_RESOLVER + quote(citation.text) if is_doi else citation.text)

@@ -1,0 +1,1 @@
+"""The model that reads a user's reaction. Run `python -m benchmarks.hindsight --help`."""

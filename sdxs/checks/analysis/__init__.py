@@ -1,0 +1,1 @@
+"""What can be read out of one message, with no knowledge of the session."""

@@ -1,0 +1,1 @@
+"""The built-in rules. The catalog finds every `@rule` in the modules under here."""

@@ -1,0 +1,1 @@
+"""TOOLS: what an answer says was done, against the action log."""
