@@ -6,8 +6,11 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 MASK = "[secret]"
-_SHORTEST = 16
+_SHORTEST = 8
+_OPAQUE = "signatures"  # the field of a model's reasoning that only its provider can read
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))"  # also after a line break that JSON has escaped
+_QUOTE = r"(?:\\?[\"'`])?"
+_TYPE = r"(?:(?:: ?| )&?(?i:'static )?(?i:(?:Final\[|Optional\[)?(?:secret)?str(?:ing)?\]?(?: \| None)?))?"
 _T = TypeVar("_T")
 
 # Each kind is searched for only where one of its marks occurs, which keeps ordinary text fast.
@@ -28,8 +31,9 @@ _ISSUED = {
 _NAMED = {
     ("bearer ", "basic "): r"(?i:bearer|authorization: basic) (?P<secret>[\w.~+/-]{20,}=*)",
     ("key", "secret", "token", "passw"): (
-        r"(?i:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|(?:access|auth|api|bot|refresh)[_-]?token|password)"
-        r"\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}\\?[\"']?(?P<secret>[\w+/-]{20,}+=*)(?![.(])"
+        r"(?i:(?:api|access|private)[_ -]?key|secret(?:[_ -]?key)?|token|passw(?:or)?d)"
+        rf"{_QUOTE}[\]*]{{0,2}}{_TYPE}[ \t]{{0,40}}(?::=|=>|[:=])\*{{0,2}}[ \t]{{0,40}}{_QUOTE}"
+        r"(?P<secret>[\w+/-]{20,}+=*+)(?![(\[]|\.\w)"
     ),
     ("hooks.slack.com",): r"hooks\.slack\.com/services/(?P<secret>[\w/]{30,})",
 }
@@ -37,13 +41,21 @@ _KINDS = [
     *((marks, re.compile(f"{_START}(?P<secret>{body})", re.ASCII)) for marks, body in _ISSUED.items()),
     *((marks, re.compile(body, re.ASCII)) for marks, body in _NAMED.items()),
 ]
-_URL_PASSWORD = re.compile(r"(://[^\s:/@\"\\]{0,64}:)(?=[^\s/@]{0,128}\d)[^\s/@\"\\${<]{8,128}(?=@)")
+_URL_PASSWORD = re.compile(
+    r"://(?P<user>[^\s:/?#@\"'\\]{0,64}):(?P<secret>[^\s/?#@\"'\\,]{1,128})(?=@[\w\[$<{])"
+)
+# A variable, a blank to fill in, or the word for it.
+_STAND_IN = re.compile(
+    r"\$[A-Z_][A-Z_\d]*|\$[a-z_]+|.*(?:\$?[{<][\w .:-]*[}>]|\$\().*|%s|\[.*\]|[*.…xX]+|REDACTED"
+    r"|(?i:[a-z_-]*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:[_-]here)?|[a-z_-]*пароль)"
+)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:\s|\\{1,2}[nr]){0,20}+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version): [\w ,.-]++))++"
     r"(?:(?:[\sA-Za-z0-9+/=]|\\{1,2}[nr]){0,60}-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
 )
-_WORDS = re.compile(r"(?:(?:[a-z]+|[A-Z]+)\d{0,4}[-_/]+){2,}(?:[a-z]*|[A-Z]*)\d{0,4}")
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_SPOKEN = re.compile(r"(?!.*[^aeiouy]{5})(?=.*[aeiouy])(?=.*[g-z])[a-z]{3,14}")
 
 
 def mask(text: str) -> str:
@@ -58,15 +70,33 @@ def mask(text: str) -> str:
             if mark in lower:
                 text = pattern.sub(_hide, text)
                 break
-    return _URL_PASSWORD.sub(rf"\1{MASK}", text) if "@" in text else text
+    return _URL_PASSWORD.sub(_hide_password, text) if "@" in text else text
 
 
 def _hide(match: re.Match[str]) -> str:
     """A placeholder or a name made of words is no secret."""
     secret = match["secret"]
     unpronounceable = any(map(str.isdigit, secret)) or sum(map(str.isupper, secret)) * 3 > len(secret)
-    if not unpronounceable or _WORDS.fullmatch(secret):
-        return match[0]
+    return _hidden(match) if unpronounceable and not _is_name(secret) else match[0]
+
+
+def _is_name(text: str) -> bool:
+    """Whether it is mostly words, in a path, a branch or camel case. A random key falls into tiny parts."""
+    parts = _PART.findall(text)
+    spoken = [part for part in parts if _SPOKEN.fullmatch(part.lower())]
+    calm = text.isupper() or sum(map(str.isupper, text)) * 3 < len(text)
+    return calm and sum(map(len, spoken)) >= 0.62 * sum(map(len, parts)) and len(parts) * 3.4 <= len(text)
+
+
+def _hide_password(match: re.Match[str]) -> str:
+    return (
+        match[0]
+        if match["secret"] == match["user"] or _STAND_IN.fullmatch(match["secret"])
+        else _hidden(match)
+    )
+
+
+def _hidden(match: re.Match[str]) -> str:
     return match[0][: match.start("secret") - match.start()] + MASK
 
 
@@ -79,6 +109,7 @@ def masked(value: _T) -> _T:
         items = tuple(map(masked, value))
         result = items if any(new is not old for new, old in zip(items, value, strict=True)) else value
     elif isinstance(value, BaseModel):
-        changed = {name: new for name, old in vars(value).items() if old and (new := masked(old)) is not old}
+        fields = ((name, old) for name, old in vars(value).items() if old and name != _OPAQUE)
+        changed = {name: new for name, old in fields if (new := masked(old)) is not old}
         result = value.model_copy(update=changed) if changed else value
     return result  # type: ignore[no-any-return, unused-ignore]

@@ -1,4 +1,6 @@
 import json
+import random
+import string
 
 import pytest
 
@@ -21,6 +23,15 @@ KEY_BLOCK = f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE}\n{NOISE}\nab==\n-----END 
         ("cookie ", f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}", ";"),
         ("https://api.telegram.example/", f"bot123456789:AA{NOISE}", "/getMe"),
         ("postgresql://app:", "hunter2hunter2", "@db/main"),
+        ("Use api_key=", NOISE, ". Then run it."),
+        ("TOKEN=", NOISE, ""),
+        ("API key: ", NOISE, ""),
+        ('os.environ["API_KEY"] = "', NOISE, '"'),
+        ('api_key: str = "', NOISE, '"'),
+        ("const apiKey: string = '", NOISE, "';"),
+        ("SECRET_KEY          = ", NOISE, ""),
+        ("redis://:", "x9q", "@cache"),
+        ("mysql://root:", "Pa$$w0rd", "@db"),
         ("Here:\n", KEY_BLOCK, "\nThanks."),
         ("cut short: ", KEY_BLOCK[:110], " and so on"),
     ],
@@ -40,8 +51,20 @@ def test_a_secret_goes_and_its_surroundings_stay(before, secret, after):
         "commit 3f2a9c1d5e7b4a6c8d0e1f2a3b4c5d6e7f8a9b0c, id 123e4567-e89b-12d3-a456-426614174000",
         "Write to anna@example.com or call +7 912 345-67-89; card 4111 1111 1111 1111.",
         "postgresql://user:password@localhost:5432/db",
+        "http://localhost:3000?email=a@b.c",
+        "password: /run/secrets/name_v2, and password: /run/secrets/database_password_v2",
+        "apiKey = getKeyV2FromEnvironment",
+        "git checkout sk-1234-fix-login-redirect-v2b",
+        "postgresql://app:${DB_PASSWORD}@db and mysql://root:$MYSQL_PASS@db",
         "A file starts with -----BEGIN PRIVATE KEY----- and must be kept safe.",
     ],
 )
 def test_nothing_else_is_altered(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize("alphabet", [string.ascii_letters + string.digits + "-_", "0123456789abcdef"])
+def test_random_keys_are_not_taken_for_names(alphabet):
+    draw = random.Random(0)
+    keys = ["".join(draw.choices(alphabet, k=40)) for _ in range(2000)]
+    assert not [key for key in keys if key in mask(f"token = {key}")]
