@@ -1,11 +1,13 @@
 """When two conversations are the same one. These digests are part of the storage format."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
-from sdxs.masking import mask
+from sdxs.masking import MASK, mask
 from sdxs.protocol.messages import Conversation, Message
 from sdxs.protocol.record import encodable
+from sdxs.protocol.thinking import without_thinking
 
 _LONGEST_ID = 300
 
@@ -27,24 +29,67 @@ def chain(messages: Iterable[Message], digest: str = "") -> list[str]:
     """For each message, a digest of what was said up to it. Times, ids and token counts do not count."""
     digests = []
     for message in messages:
-        parts = [digest, message.role, message.text, "error" if message.is_error else ""]
-        parts += [part for call in message.tool_calls for part in (call.name, call.arguments)]
-        parts += [document.text for document in message.documents]
-        digest = hashlib.blake2b("\x1e".join(parts).encode(errors="replace"), digest_size=10).hexdigest()
+        said = f"{digest}\x1e{_said(message, message.written or message.text)}"
+        digest = hashlib.blake2b(said.encode(errors="replace"), digest_size=10).hexdigest()
         digests.append(digest)
     return digests
 
 
-def common(first: list[str], second: list[str]) -> int:
-    """How many messages two chains begin with alike."""
-    return sum(a == b for a, b in zip(first, second, strict=False))
+def answer_in(message: Message) -> str:
+    """Its text, without the `<think>` that an earlier release stored as part of it."""
+    return (
+        without_thinking(message.text)
+        if message.role == "assistant" and not message.written
+        else message.text
+    )
+
+
+def _said(message: Message, text: str) -> str:
+    parts = [message.role, text, "error" if message.is_error else ""]
+    parts += [part for call in message.tool_calls for part in (call.name, call.arguments)]
+    return "\x1e".join([*parts, *(document.text for document in message.documents)])
+
+
+def common(stored: Sequence[Message], arrived: Sequence[Message]) -> int:
+    """How many of those that arrived are stored already, from the beginning on.
+
+    An earlier release read a trace without the tools that the provider ran, so there it holds fewer.
+    """
+    old = new = 0
+    parted = None  # where they first differ
+    while old < len(stored) and new < len(arrived):
+        ours, theirs = (_said(message, answer_in(message)) for message in (stored[old], arrived[new]))
+        if ours == theirs or _masked_otherwise(ours, theirs):
+            old, new = old + 1, new + 1
+            continue
+        parted = new if parted is None else parted
+        fewer, more = _at_one_time(stored[old:]), _at_one_time(arrived[new:])
+        retold = any(m.hosted for m in more) and not any(m.hosted for m in fewer) and len(fewer) <= len(more)
+        if not (retold and fewer and fewer[0].time == more[0].time):
+            return parted
+        old, new = old + len(fewer), new + len(more)
+    return new
+
+
+def _at_one_time(messages: Sequence[Message]) -> list[Message]:
+    return list(takewhile(lambda message: message.time and message.time == messages[0].time, messages))
+
+
+def _masked_otherwise(stored: str, arrived: str) -> bool:
+    """An earlier release may have masked more of the same text, or less."""
+    first, *others = mask(stored).split(MASK)
+    at = len(first)
+    for part in others[:-1]:
+        if (at := arrived.find(part, at) + len(part)) < len(part):
+            return False
+    return bool(others) and arrived.startswith(first) and arrived.endswith(others[-1], at)
 
 
 def grew(old: Message, new: Message) -> bool:
     """Whether `new` is the answer `old`, read again from a log once more of it was written."""
     return (
         old.role == new.role == "assistant"
-        and new.text.startswith(old.text)
+        and answer_in(new).startswith(answer_in(old))
         and new.tool_calls[: len(old.tool_calls)] == old.tool_calls
         and (old.time is not None or old.interrupted is not None or len(new.tool_calls) > len(old.tool_calls))
     )

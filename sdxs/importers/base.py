@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from sdxs import limits
 from sdxs.errors import InputError, TooLarge, explain
 from sdxs.protocol.messages import Conversation, Message
+from sdxs.protocol.titles import title_of
 from sdxs.wire.values import Json, word
 
 BAD_RECORD = (InputError, ValidationError, RecursionError)
@@ -43,14 +44,14 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Whole:
+class RecordFormat:
     """A format in which one record is one conversation."""
 
     matches: Callable[[Json], bool]
     read: Callable[[Json], Conversation]
 
 
-class Log(ABC):
+class LogFormat(ABC):
     """A format in which a conversation is spread over records. An instance gathers one conversation."""
 
     open_ended: ClassVar[bool] = False  # its producer keeps adding types of record, which are passed over
@@ -62,6 +63,11 @@ class Log(ABC):
     @staticmethod
     @abstractmethod
     def matches(record: Json) -> bool: ...
+
+    @staticmethod
+    def continues(record: Json, memory: dict[str, str]) -> bool:
+        """Whether a record that tells nothing by itself is this format's, given what the file began with."""
+        return False
 
     @staticmethod
     @abstractmethod
@@ -89,7 +95,13 @@ def branch(nodes: Mapping[str, Json], leaf: object, parent: str) -> list[Json]:
 
 
 def is_blank(message: Message) -> bool:
-    return message.role != "tool" and not (message.text.strip() or message.tool_calls or message.documents)
+    held = message.text.strip() or message.written or message.tool_calls or message.documents
+    return message.role != "tool" and not held
+
+
+def sub_agent_title(messages: Iterable[Message], name: str = "Sub-agent") -> str:
+    """It has no prompt of a person's to be known by, so it is known by its task."""
+    return ": ".join(filter(None, (name, title_of(messages))))
 
 
 def paired(messages: Iterable[Message]) -> Iterator[Message]:
@@ -118,6 +130,6 @@ def within_limits(conversation: Conversation) -> Conversation:
     if len(conversation.messages) > limits.SESSION_MESSAGES:
         raise TooLarge(f"a session holds at most {limits.SESSION_MESSAGES:,} messages")
     for index, message in enumerate(conversation.messages):
-        if len(message.text) > limits.MESSAGE_CHARS:
+        if len(message.written or message.text) > limits.MESSAGE_CHARS:
             raise TooLarge(f"message {index} is over {limits.MESSAGE_CHARS:,} characters long")
     return conversation

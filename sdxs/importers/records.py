@@ -13,19 +13,20 @@ from sdxs.errors import InputError, TooLarge
 
 _DECODER = json.JSONDecoder()
 _CONTENT = re.compile(r"[^\s,\ufeff\0]")
-_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.S)
+_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[{]++|[\]}])', re.S)
 _LIST = re.compile(r"\[\s*+(.?)", re.S)
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _NEXT_LIST = re.compile(r"[^\n]*+\n(?=\[)")
 _LINE_END = re.compile(r"[\r\n]")
 
 
-class Entry(NamedTuple):
+class FileRecord(NamedTuple):
     line: int
     value: Any  # an InputError where the record could not be read
     array: int = 0  # the number of the top-level array that it is an item of
 
 
-def records(chunks: Iterator[str]) -> Iterator[Entry]:
+def records(chunks: Iterator[str]) -> Iterator[FileRecord]:
     text = _Buffer(chunks)
     arrays, inside = 0, False
     while char := text.peek():
@@ -39,18 +40,18 @@ def records(chunks: Iterator[str]) -> Iterator[Entry]:
             text.advance(match.start() if (match := _LINE_END.search(text.text, text.at)) else len(text.text))
             continue
         if not isinstance(value := text.value(), InputError):
-            yield Entry(line, value, arrays * inside)
+            yield FileRecord(line, value, arrays * inside)
         elif inside and text.next_list():
             inside = False
-            yield Entry(line, value)
+            yield FileRecord(line, value)
         elif text.skip(inside):
-            yield Entry(line, value)
+            yield FileRecord(line, value)
         else:
             lost = inside and "cut short" not in str(value)
-            yield Entry(line, type(value)(f"{value}; nothing after it could be read") if lost else value)
+            yield FileRecord(line, type(value)(f"{value}; nothing after it could be read") if lost else value)
             return
     if inside:
-        yield Entry(text.line, InputError("the file is cut short: its list is never closed"))
+        yield FileRecord(text.line, InputError("the file is cut short: its list is never closed"))
 
 
 def loads(data: bytes) -> Any:
@@ -152,7 +153,7 @@ class _Buffer:
         for _ in range(limits.RECORD_VALUES):
             if not (match := _BRACKET.match(self.text, at)):
                 return False
-            depth += 1 if match[1] in "[{" else -1
+            depth += -1 if match[1] in "]}" else len(match[1])
             at = match.end()
             if depth <= 0:
                 self.advance(at)
@@ -165,7 +166,9 @@ class _Buffer:
         if self.counted:
             return False
         self.counted = True
-        return sum(map(self.text.count, ",[{")) > limits.RECORD_VALUES
+        if sum(map(self.text.count, ",[{")) <= limits.RECORD_VALUES:
+            return False
+        return sum(map(_STRING.sub("", self.text[self.at :]).count, ",[{")) > limits.RECORD_VALUES
 
     def _grow(self) -> bool:
         """Double what is held of the record, so that reading it again and again stays linear."""

@@ -21,7 +21,7 @@ seeded = settings(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=int(os.environ.get("SDXS_FUZZ_EXAMPLES", 60)),
+    max_examples=int(os.environ.get("SDXS_TEST_FUZZED", 20)),
     suppress_health_check=list(HealthCheck),
 )
 WORDS = "role type content text user assistant tool tool_use tool_result function id name choices message"

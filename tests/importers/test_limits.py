@@ -1,6 +1,7 @@
 """Bombs are refused in a process with capped memory and CPU time; what real users bring is not."""
 
 import gzip
+import json
 import subprocess
 import sys
 import zipfile
@@ -15,7 +16,7 @@ from tests.importers.test_files import zipped
 CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))  # against a runaway: a busy machine takes up to 10 s
 from sdxs.errors import InputError
 from sdxs.importers import read
 try:
@@ -81,3 +82,9 @@ def test_a_session_over_a_limit_is_refused_alone():
     ]
     with pytest.raises(TooLarge):
         only(encoded(long))
+
+
+def test_commas_inside_strings_are_no_values():
+    text = '1,"2",' * 3_000_000
+    record = json.dumps({"messages": [{"role": "user", "content": text[:7_000_000]}] * 3})
+    assert len(only(record.encode()).messages) == 3

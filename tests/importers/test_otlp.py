@@ -25,7 +25,7 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from sdxs import limits
-from sdxs.errors import NotFound, Unavailable
+from sdxs.errors import Unavailable
 from sdxs.importers.traces import otel
 from sdxs.importers.traces.assembly import assemble
 from sdxs.importers.traces.fragments import Batch
@@ -33,7 +33,7 @@ from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Conversation, Message
 from sdxs.server import otlp as endpoint
 from sdxs.server.backlog import Backlog
-from sdxs.server.http import Places
+from sdxs.server.http import ConcurrencyLimit
 from sdxs.store import Store, assembling
 from tests.importers.samples import AGENT_SPANS, encoded, inference, only, otlp, said, sorted_out, span
 from tests.upstream import Reply, Upstream
@@ -45,7 +45,7 @@ JSON = {"content-type": endpoint.JSON}
 class Receiver:
     def __init__(self, store, url):
         self.store, self.url = store, url
-        self.client = httpx2.Client(trust_env=False, timeout=60)
+        self.client = httpx2.Client(trust_env=False, verify=False, timeout=60)
 
     def post(self, body, headers=JSON):
         return self.client.post(self.url, content=body, headers=headers)
@@ -81,7 +81,7 @@ def running(tmp_path_factory):
 @pytest.fixture
 def receiver(running):
     yield running
-    running.store.upkeep.delete(running.ids())
+    running.store.maintenance.delete(running.ids())
 
 
 @contextmanager
@@ -162,7 +162,7 @@ def test_late_shuffled_and_repeated_spans_give_the_session_that_the_file_does(re
     assert tuple(receiver.store.session("gates").messages) == expected
 
 
-def test_a_trace_named_late_moves_to_its_session_and_annotations_stay(any_store):
+def test_a_trace_named_late_moves_to_its_session_and_annotations_follow(any_store):
     def send(*spans):
         batch = Batch.of(otel.from_json(otlp(*spans)))
         assert any_store.merge_fragments(batch.fragments, batch.sessions, assemble) == {}
@@ -173,9 +173,8 @@ def test_a_trace_named_late_moves_to_its_session_and_annotations_stay(any_store)
     any_store.annotations.add(noted, Annotation(comment="Seen"))
     send(span(8, {"session.id": "s"}), span(9, {"session.id": "s"}, trace=2))
     assert [message.text for message in any_store.session("s").messages] == list("abcd")
-    assert [note.comment for note in any_store.session(noted).history] == ["Seen"]
-    with pytest.raises(NotFound):
-        any_store.head(plain)
+    assert [note.comment for note in any_store.session("s").history] == ["Seen"]
+    assert (any_store.session(plain).head.id, any_store.overview.stats()["sessions"]) == ("s", 1)
 
 
 def large_batch():
@@ -211,8 +210,7 @@ def test_a_trace_that_is_named_while_it_is_being_assessed_leaves_no_twin(store):
     assembling.settle(store.writer, store.jobs.claim("assemble", 9, 60), assemble, run)
     assert Backlog(store).steps()[0]()
     assert store.head("s").answers == 1
-    with pytest.raises(NotFound):
-        store.head(f"{1:032x}")
+    assert store.overview.stats()["sessions"] == 1
 
 
 @pytest.mark.slow
@@ -317,7 +315,7 @@ def test_a_busy_or_failing_store_asks_for_a_retry_and_blocks_nothing_else(receiv
         raise Unavailable("the disk is full")
 
     monkeypatch.setattr(receiver.store, "merge_fragments", stuck)
-    monkeypatch.setattr(endpoint, "_places", Places(1, "batches"))
+    monkeypatch.setattr(endpoint, "_places", ConcurrencyLimit(1, "batches"))
     first = threading.Thread(target=lambda: replies.append(receiver.post(encoded(otlp(*AGENT_SPANS)))))
     first.start()
     assert entered.wait(30)

@@ -6,7 +6,7 @@ import pytest
 
 from sdxs.errors import InputError
 from sdxs.store import Filter
-from sdxs.store.export import export
+from sdxs.store.export import ExportLinks, export
 from tests.importers.samples import JSON_SAMPLES, chat, encoded, only, said, sorted_out
 
 TABLE = 'session_id,role,text\ns1,user,"Привет, где мой заказ?"\ns1,assistant,"Уже в пути.\nЖдите завтра."\n'
@@ -67,7 +67,9 @@ def test_what_the_store_exports_reads_back_the_same(store):
     originals = [only(encoded(*JSON_SAMPLES["claude_code"])), only(encoded(chat(*texts, id="-1")))]
     store.save(originals)
     for format in ("csv", "jsonl"):
-        again, problems = sorted_out("".join(export(store.lists, format, Filter(), str)).encode())
+        again, problems = sorted_out(
+            "".join(export(store.lists, format, Filter(), ExportLinks(str, "{} {}".format))).encode()
+        )
         assert ([saved.status for saved in store.save(again)], problems) == (["unchanged"] * 2, [])
 
 
@@ -102,32 +104,6 @@ def test_an_ambiguous_date_is_not_guessed():
     (conversation,), (problem,) = sorted_out(b"role,text,time\nuser,a,01/02/2025\nassistant,b,01/02/2025\n")
     assert [message.time for message in conversation.messages] == [None, None]
     assert "'01/02/2025' is unclear" in problem.reason
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "User: Hi\nAssistant: Hello",
-        "A chat from Monday\n\nUSER: Hi\n\n\nassistant : Hello\n",
-        "**User:** Hi\n\n---\n\n**Assistant**: Hello",
-        "## Human\nHi\n## ChatGPT\nHello",
-        "You said:\nHi\nChatGPT said:\nHello",
-        "[10:31] Вы: Hi\n[10:32] Бот: Hello",
-    ],
-)
-def test_transcripts(text):
-    assert said(only(text.encode())) == [("user", "Hi"), ("assistant", "Hello")]
-
-
-def test_labels_inside_a_message_begin_no_turn():
-    question = "It crashes.\nSystem: Linux\nModel: X5\n```\nUser: root\n```"
-    text = f"System: Be kind.\nUser: {question}\nAssistant: ```\nUser: nobody\n```\nUser: Thanks"
-    assert said(only(text.encode())) == [
-        ("system", "Be kind."),
-        ("user", question),
-        ("assistant", "```\nUser: nobody\n```"),
-        ("user", "Thanks"),
-    ]
 
 
 @pytest.mark.parametrize(

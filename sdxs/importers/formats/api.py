@@ -1,7 +1,7 @@
 """Requests and responses of Chat Completions, Responses and Messages; fine-tuning and batch lines."""
 
 from sdxs.errors import InputError
-from sdxs.importers.base import Whole
+from sdxs.importers.base import RecordFormat
 from sdxs.protocol.messages import Conversation
 from sdxs.wire import read_request, read_response
 from sdxs.wire.blocks import text_of
@@ -51,4 +51,4 @@ def _source(request: Json, response: Json) -> str:
     return "anthropic" if "system" in request or any(kind_of(b) in _ANTHROPIC for b in blocks) else "openai"
 
 
-FORMAT = Whole(lambda record: bool(_request(record) or _response(record)), _read)
+FORMAT = RecordFormat(lambda record: bool(_request(record) or _response(record)), _read)

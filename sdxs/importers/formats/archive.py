@@ -1,7 +1,7 @@
 """Our own JSONL export."""
 
 from sdxs.errors import InputError
-from sdxs.importers.base import Whole
+from sdxs.importers.base import RecordFormat
 from sdxs.protocol.archive import Archive
 from sdxs.wire.values import Json
 
@@ -12,4 +12,4 @@ def _read(record: Json) -> Archive:
     return Archive.model_validate(record)
 
 
-FORMAT = Whole(lambda record: "sdxs_archive" in record, _read)
+FORMAT = RecordFormat(lambda record: "sdxs_archive" in record, _read)

@@ -2,16 +2,16 @@
 
 import re
 
-from sdxs.importers.base import Whole, branch, is_blank
+from sdxs.importers.base import RecordFormat, branch, is_blank
 from sdxs.protocol.messages import Conversation, Document, Message, ToolCall
 from sdxs.wire.blocks import text_of
+from sdxs.wire.endings import unfinished
 from sdxs.wire.values import Json, as_list, decoded, first, mapping, moment, objects, word
 
 _JOINED = 200_000  # characters up to which the results of one call are one message
 _THOUGHTS = ("thoughts", "reasoning_recap")
 _FAILURES = ("system_error", "failed", "failed_with_in_kernel_exception")
 _MARKER = re.compile(r" ?【[^【】†]{1,40}†[^【】]{0,200}】| ?\ue200([^\ue200\ue201]*)\ue201|[\ue200-\ue206]")
-_CUT = {"max_tokens": "The answer reached the token limit", "interrupted": "The user stopped the answer"}
 
 
 def _read(record: Json) -> Conversation:
@@ -77,7 +77,7 @@ def _message(raw: Json, meta: Json, model: str | None, call: ToolCall | None) ->
             text=_MARKER.sub(_shown, text),
             time=time,
             model=word(meta.get("model_slug")) or model,
-            interrupted=_CUT.get(str(mapping(meta.get("finish_details")).get("type"))),
+            interrupted=unfinished(word(mapping(meta.get("finish_details")).get("type"))),
         )
     names = [text_of(file.get("name")) for file in objects(meta.get("attachments"))]
     documents = tuple(Document(name=name) for name in names or ["image" for _ in _images(content)])
@@ -128,4 +128,4 @@ def _joined(result: Message, text: str, failed: bool | None) -> Message:
     return result.model_copy(update={"text": text, "is_error": failed or result.is_error})
 
 
-FORMAT = Whole(lambda record: isinstance(record.get("mapping"), dict), _read)
+FORMAT = RecordFormat(lambda record: isinstance(record.get("mapping"), dict), _read)

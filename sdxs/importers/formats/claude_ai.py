@@ -2,7 +2,7 @@
 
 import re
 
-from sdxs.importers.base import Whole, branch, is_blank
+from sdxs.importers.base import RecordFormat, branch, is_blank
 from sdxs.protocol.messages import Conversation, Message
 from sdxs.wire import read_message
 from sdxs.wire.blocks import text_of
@@ -68,4 +68,4 @@ def _untagged(block: Json) -> list[Json]:
     return [*blocks, {**block, "text": text[at:].strip()}]
 
 
-FORMAT = Whole(lambda record: isinstance(record.get("chat_messages"), list), _read)
+FORMAT = RecordFormat(lambda record: isinstance(record.get("chat_messages"), list), _read)

@@ -1,26 +1,30 @@
 """Claude Code's session logs."""
 
-import re
-
-from sdxs.importers.base import Log, is_blank
-from sdxs.protocol.messages import Conversation, Message
+from sdxs.importers.base import LogFormat, is_blank, sub_agent_title
+from sdxs.importers.formats.claude_queue import Queue
+from sdxs.importers.formats.projects import project_of
+from sdxs.protocol.logs import AgentLog
+from sdxs.protocol.messages import Message
+from sdxs.protocol.speakers import attributed, is_injected
 from sdxs.wire import read_message
+from sdxs.wire.blocks import text_of
 from sdxs.wire.messages import extend
+from sdxs.wire.usage import COUNTS
 from sdxs.wire.values import Json, as_list, first, kind_of, mapping, word
 
-_INJECTED = re.compile(
-    r"\s*(?:<(?:command-\w+|local-command-\w+|bash-(?:input|stdout|stderr)|system-reminder|ide_\w+"
-    r"|task-notification|user-prompt-submit-hook|user-memory-input)>|\[Request interrupted by user)"
-)
-_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "custom-title")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "custom-title", "ai-title")
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}  # the best first
+_PEOPLE = (None, "human", "channel")  # the origins of what a person wrote
 
 
-class ClaudeCode(Log):
+class ClaudeCode(LogFormat):
     open_ended = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.title = ""
+        self.titles: dict[str, str] = {}
+        self.project = ""
+        self.queue = Queue()
         self.ends: dict[str, int] = {}  # how many messages there were after each record
         self.prompt = -1  # the index of the latest prompt
         self.reply: str | None = None  # the id that the lines of one reply share
@@ -55,8 +59,18 @@ class ClaudeCode(Log):
         uuid, kind = word(record.get("uuid")), _kind(record)
         if uuid in self.ends:
             return
-        self.title = word(record.get("customTitle")) or self.title or word(record.get("summary")) or ""
-        if kind in ("user", "assistant"):
+        self.project = self.project or project_of(record.get("cwd"))
+        if kind in _TITLES and (title := word(record.get(_TITLES[kind]))):
+            self.titles[kind] = self.titles.get(kind, title) if kind == "summary" else title
+        elif kind == "worktree-state":
+            self.project = (
+                project_of(mapping(record.get("worktreeSession")).get("originalCwd")) or self.project
+            )
+        elif kind == "queue-operation":
+            self.queue.add(record)
+        elif kind == "attachment":
+            self._attached(record, mapping(record.get("attachment")))
+        elif kind in ("user", "assistant"):
             session = word(first(record, "sessionId", "session_id"))
             if not record.get("isSidechain"):
                 self.id = session or self.id
@@ -64,20 +78,40 @@ class ClaudeCode(Log):
                 self.id = f"{session}:agent-{word(first(record, 'agentId', 'slug', 'uuid'))}"
             raw = record.get("message")
             raw = {**(raw if isinstance(raw, dict) else {"content": raw}), "time": record.get("timestamp")}
+            if record.get("isSidechain") and kind == "user" and not self.messages:
+                self.titles["summary"] = sub_agent_title(read_message({**raw, "role": kind}))
             (self._said if kind == "user" else self._answered)(record, {**raw, "role": kind})
         if uuid:
             self.ends[uuid] = len(self.messages)
 
-    def finish(self) -> Conversation:
-        return Conversation(id=self.id, messages=tuple(self.messages), title=self.title, source="claude_code")
+    def finish(self) -> AgentLog:
+        return AgentLog(
+            id=self.id,
+            messages=tuple(map(attributed, self.messages)),
+            title=next((self.titles[kind] for kind in _TITLES if kind in self.titles), ""),
+            project=self.project,
+            source="claude_code",
+        )
+
+    def _attached(self, record: Json, attachment: Json) -> None:
+        """What reached the model between two steps. Most attachments are only the program's reminders."""
+        raw = {"role": "user", "time": record.get("timestamp")}
+        if kind_of(attachment) == "queued_command":
+            self.queue.shown(text_of(attachment.get("prompt")))
+            typed = attachment.get("commandMode") in (None, "prompt") and not attachment.get("isMeta")
+            flags = {"isMeta": not typed, "isSidechain": record.get("isSidechain")}
+            self._said(attachment | flags, raw | {"content": attachment.get("prompt")})
+        elif kind_of(attachment) == "hook_additional_context":
+            self._said({"isMeta": True}, raw | {"content": attachment.get("content")})
 
     def _said(self, record: Json, raw: Json) -> None:
         typed: list[object] = []
         injected: list[object] = []
         not_typed = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
+        not_typed = not_typed or mapping(record.get("origin")).get("kind") not in _PEOPLE
         for block in as_list(raw.get("content")):
             text = block if isinstance(block, str) else mapping(block).get("text")
-            is_context = isinstance(text, str) and (not_typed or _INJECTED.match(text))
+            is_context = isinstance(text, str) and (not_typed or is_injected(Message(role="user", text=text)))
             (injected if is_context else typed).append(block)
         said = read_message({**raw, "content": typed})
         results = [message for message in said if message.role == "tool"]
@@ -89,11 +123,15 @@ class ClaudeCode(Log):
         self.messages += (*results, *context, *prompts)
         if prompts:
             self.prompt = len(self.messages) - 1
+            if "uuid" in record:
+                self.queue.shown(prompts[-1].text)
 
     def _answered(self, record: Json, raw: Json) -> None:
         if record.get("isApiErrorMessage") or raw.get("model") == "<synthetic>":  # the program spoke
             raw = {"role": "system", "content": raw.get("content"), "time": raw["time"]}
         reply = word(raw.get("id"))
+        for queued in self.queue.take() if reply is None or reply != self.reply else ():
+            self._said({}, queued | {"role": "user"})
         for message in read_message(raw):
             if is_blank(message):
                 continue
@@ -114,4 +152,4 @@ def _kind(record: Json) -> str:
 
 def _counted(message: Message) -> Message:
     """Every line of a reply repeats its token counts."""
-    return message.model_copy(update={"input_tokens": None, "output_tokens": None})
+    return message.model_copy(update=dict.fromkeys(COUNTS))

@@ -2,17 +2,17 @@
 
 import re
 
-from sdxs.importers.base import Log, is_blank
-from sdxs.protocol.messages import Conversation, Message
+from sdxs.importers.base import LogFormat, is_blank, sub_agent_title
+from sdxs.importers.formats.projects import project_of
+from sdxs.protocol.logs import AgentLog
+from sdxs.protocol.messages import Message
+from sdxs.protocol.speakers import attributed, is_typed
 from sdxs.wire import read_message
 from sdxs.wire.messages import extend, stamp
+from sdxs.wire.usage import token_counts
 from sdxs.wire.values import Json, count, decoded, first, kind_of, mapping, moment, word
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
-_INJECTED = re.compile(
-    r"\s*(?:<(?:environment_context|user_instructions|user_shell_command|user_action|turn_aborted|skill"
-    r"|subagent_notification|permissions instructions|INSTRUCTIONS)>|# AGENTS\.md instructions)"
-)
 _IDE_REQUEST = "## My request for Codex:"
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})\s*$", re.M)
 _REFUSED = re.compile(
@@ -21,15 +21,18 @@ _REFUSED = re.compile(
 _EVENTS = {"user_message": "user", "agent_message": "assistant"}
 
 
-class Codex(Log):
+class Codex(LogFormat):
     open_ended = True
 
     def __init__(self) -> None:
         super().__init__()
         self.model: str | None = None
-        self.echoes: set[int] = (
-            set()
-        )  # messages taken from events, which count only where no item is a message
+        self.echoes: set[int] = set()  # messages taken from events, which count until an item is a message
+        self.left_out: list[Message] = []
+        self.inheriting = False
+        self.meta: Json = {}
+        self.title = ""
+        self.project = ""
         self.has_items = False
         self.total: object = None
 
@@ -39,23 +42,65 @@ class Codex(Log):
 
     @staticmethod
     def session(record: Json, memory: dict[str, str]) -> str:
+        """A fork's own header is followed by the history that it copied, with its ancestors' headers."""
         if kind_of(record) == "session_meta" or "instructions" in record:
-            memory["codex"] = word((mapping(record.get("payload")) or record).get("id")) or ""
+            meta = mapping(record.get("payload")) or record
+            id = word(meta.get("id")) or ""
+            if "codex" not in memory or memory.get(f"codex heir of {id}") != memory["codex"]:
+                memory["codex"] = id
+            if parent := _parent(meta):
+                memory[f"codex heir of {parent}"] = memory["codex"]
         return memory.get("codex", "")
 
     def add(self, record: Json) -> None:
         kind, payload = kind_of(record), mapping(record.get("payload"))
+        inheriting = self._is_inherited(record)
+        if self.inheriting and not inheriting:
+            self._leave_out(0)
+        self.inheriting = inheriting
         if kind == "session_meta" or "instructions" in record:
-            self.id = word((payload or record).get("id"))
+            self.meta = self.meta or {"timestamp": record.get("timestamp")} | (payload or record)
+            self.id = word(self.meta.get("id"))
+            repository = mapping(self.meta.get("git")).get("repository_url")
+            self.project = project_of(self.meta.get("cwd"), repository) or self.project
         elif kind == "turn_context":
+            self.project = self.project or project_of(payload.get("cwd"))
             self.model = word(payload.get("model")) or self.model
         elif kind == "event_msg":
             self._event(payload, record)
         elif kind == "response_item" or (kind and "payload" not in record):
             self._item(payload or record, record)
 
-    def finish(self) -> Conversation:
-        return Conversation(id=self.id, messages=tuple(self.messages), source="codex")
+    def finish(self) -> AgentLog:
+        if self.inheriting:
+            self._leave_out(0)
+        helper = _helper(self.meta)
+        tasks = [message for message in self.messages if is_typed(message)][-1:] if helper else []
+        return AgentLog(
+            id=self.id,
+            messages=tuple(attributed(message, delegated=bool(helper)) for message in self.messages),
+            title=self.title or (helper and sub_agent_title(tasks, helper)),
+            project=self.project,
+            source="codex",
+            left_out=tuple(self.left_out),
+            forked_from=_parent(self.meta),
+            forked_at=moment(self.meta.get("timestamp")) if _parent(self.meta) else None,
+        )
+
+    def _is_inherited(self, record: Json) -> bool:
+        """A sub-agent's log may begin with a copy of its parent's, which is not its own work."""
+        start, place = count(self.meta.get("subagent_history_start_ordinal")), count(record.get("ordinal"))
+        return start is not None and place is not None and place < start
+
+    def _undo(self, turns: int) -> None:
+        starts = [i for i, m in enumerate(self.messages) if is_typed(m)]
+        if starts and turns:
+            self._leave_out(starts[-min(turns, len(starts))])
+
+    def _leave_out(self, start: int) -> None:
+        self.left_out += self.messages[start:]
+        del self.messages[start:]
+        self.echoes = {index for index in self.echoes if index < start}
 
     def _item(self, item: Json, record: Json) -> None:
         if "role" in item and not self.has_items:
@@ -71,7 +116,11 @@ class Codex(Log):
 
     def _event(self, event: Json, record: Json) -> None:
         kind, info = kind_of(event), mapping(event.get("info"))
-        if kind in _EVENTS and not self.has_items:
+        if kind == "thread_rolled_back":
+            self._undo(count(event.get("num_turns")) or 0)
+        elif kind == "thread_name_updated":
+            self.title = word(event.get("thread_name")) or self.title
+        elif kind in _EVENTS and not self.has_items:
             self.echoes.add(len(self.messages))
             raw = {"role": _EVENTS[kind], "content": word(event.get("message")), "model": self.model}
             self.messages += read_message({**raw, "time": record.get("timestamp")})
@@ -81,8 +130,7 @@ class Codex(Log):
             and (total := first(info, "total_token_usage") or info) != self.total
         ):
             self.total = total
-            usage = mapping(info.get("last_token_usage"))
-            tokens = {key: count(usage.get(key)) for key in ("input_tokens", "output_tokens")}
+            tokens = token_counts(mapping(info.get("last_token_usage")))
             self.messages[-20:] = stamp(self.messages[-20:], **tokens)
 
 
@@ -95,12 +143,27 @@ def _is_early(record: Json) -> bool:
     }
 
 
+def _parent(meta: Json) -> str | None:
+    spawned = mapping(mapping(mapping(meta.get("source")).get("subagent")).get("thread_spawn"))
+    return word(first(spawned | meta, "forked_from_id", "parent_thread_id"))
+
+
+def _helper(meta: Json) -> str:
+    """What to call a session that the program started, such as a reviewer's; nothing for a person's."""
+    source, thread = mapping(meta.get("source")), word(meta.get("thread_source")) or ""
+    if not (source.keys() & {"subagent", "internal"} or thread == "subagent" or "guardian" in thread):
+        return ""
+    kind = first(source, "subagent", "internal")
+    kind = word(mapping(kind).get("other") or kind) or thread
+    if "guardian" in kind or "review" in kind:
+        return "Reviewer"
+    return f"Sub-agent {word(meta.get('agent_nickname')) or ''}".strip()
+
+
 def _separated(message: Message) -> list[Message]:
     """What the person typed, apart from what the program put around it."""
     if message.role != "user":
         return [message]
-    if _INJECTED.match(message.text):
-        return [message.model_copy(update={"role": "system"})]
     context, found, request = message.text.rpartition(_IDE_REQUEST)
     if not found:
         return [message]

@@ -3,7 +3,7 @@
 import html
 import re
 
-from sdxs.importers.base import Whole, branch, is_blank
+from sdxs.importers.base import RecordFormat, branch, is_blank
 from sdxs.protocol.messages import Conversation, Document, Message
 from sdxs.wire import read_message, read_messages
 from sdxs.wire.blocks import text_of
@@ -76,4 +76,4 @@ def _blocks(text: str) -> list[Json]:
     return [*blocks, {"type": "text", "text": text[at:].strip()}]
 
 
-FORMAT = Whole(_matches, _read)
+FORMAT = RecordFormat(_matches, _read)

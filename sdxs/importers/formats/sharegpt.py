@@ -1,7 +1,7 @@
 """ShareGPT, with the dialect that adds `function_call` and `observation`."""
 
 from sdxs.errors import InputError
-from sdxs.importers.base import Whole
+from sdxs.importers.base import RecordFormat
 from sdxs.protocol.messages import Conversation
 from sdxs.wire import read_request
 from sdxs.wire.blocks import text_of
@@ -38,4 +38,4 @@ def _message(turn: object) -> Json:
     return {"role": "assistant", "tool_calls": calls or [{"name": "function", "arguments": value}]}
 
 
-FORMAT = Whole(_matches, _read)
+FORMAT = RecordFormat(_matches, _read)

@@ -1,21 +1,24 @@
-"""A CSV or TSV of messages, our own export included. Its rows become records for `Rows`."""
+"""A CSV, a TSV or a sheet of messages, our own export included. Its rows become records for `Rows`."""
 
-import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 
-from sdxs import limits
-from sdxs.errors import InputError, TooLarge
+from sdxs.errors import InputError
+from sdxs.importers.base import Unrecognised
+from sdxs.importers.formats import cells, columns
+from sdxs.importers.formats.flat import Mapper
 from sdxs.importers.formats.words import folded, meanings
-from sdxs.importers.records import Entry
+from sdxs.importers.options import Header, Options, Tell
+from sdxs.importers.records import FileRecord
 from sdxs.wire.values import Json, decoded, moment
 
-_OURS = {"session_id", "index", "role", "content", "tool_calls", "tool_call_id", "is_error"}
+_OURS = {"session_id", "index", "role", "text", "tool_calls", "tool_call_id", "is_error"}
+_TITLE_LINES = 30  # that may stand above the header
+_BLANK = re.compile(r"\s*+(?::?-{3,}+:?\s*+)?")
 _GUARD = re.compile(r"''*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}),?(?:[ T](.+))?")
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
@@ -24,113 +27,152 @@ _NAMED_MONTHS = [f"{day} %Y {clock}".strip() for day in ("%d %b", "%b %d") for c
 
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str
+    header: Header
     line: int  # the header's
-    width: int
-    columns: dict[str, int]
+    delimiter: str = ""
+
+    @property
+    def ours(self) -> bool:
+        return set(self.header) >= _OURS
 
 
-def layout(head: str) -> Layout | None:
-    """Find the header, which may stand below a title."""
-    names = meanings("columns")
-    for number, line in enumerate(islice(StringIO(head, newline=""), 30), 1):
-        for delimiter in ",;\t|":
-            with suppress(csv.Error):
-                cells = [
-                    folded(c)
-                    for c in next(csv.reader([line[:5000]], delimiter=delimiter, skipinitialspace=True))
-                ]
-                columns = {names[name]: cells.index(name) for name in reversed(names) if name in cells}
-                if {"role", "content"} <= columns.keys() or {"prompt", "answer"} <= columns.keys():
-                    return Layout(delimiter, number, len(cells), columns)
+def layout(head: str, options: Options) -> Layout | None:
+    """The first line that names the columns needed."""
+    found = filter(None, (_named(rows, options, delimiter) for delimiter, rows in _openings(head)))
+    return min(found, key=lambda layout: layout.line, default=None)
+
+
+def unnamed_layout(head: str) -> Layout | None:
+    """What looks like a table's header, though its columns mean nothing to us."""
+    found = filter(None, (_shaped(rows, delimiter) for delimiter, rows in _openings(head)))
+    return max(found, key=lambda layout: len(layout.header), default=None)
+
+
+def of_text(
+    chunks: Iterator[str], layout: Layout, file: str, options: Options, tell: Tell
+) -> Iterator[FileRecord]:
+    return _records(
+        cells.rows(chunks, layout.delimiter, layout.line, layout.ours), layout, file, options, tell
+    )
+
+
+def of_sheet(rows: Iterator[list[str]], file: str, options: Options, tell: Tell) -> Iterator[FileRecord]:
+    opening = list(islice(rows, _TITLE_LINES))
+    if found := _named(opening, options) or _shaped(opening):
+        header = _header([*found.header, *[""] * (max(map(len, opening)) - len(found.header))])
+        body = enumerate(chain(opening[found.line :], rows), found.line + 1)
+        full = (FileRecord(number, row + [""] * (len(header) - len(row))) for number, row in body)
+        yield from _records(full, Layout(header, found.line), file, options, tell)
+    elif any(any(row) for row in chain(opening, rows)):
+        raise Unrecognised(f"it is not a table with a header in its first {_TITLE_LINES} rows")
+
+
+def _openings(head: str) -> Iterator[tuple[str, list[list[str]]]]:
+    return ((delimiter, cells.opening(head, delimiter, _TITLE_LINES)) for delimiter in cells.DELIMITERS)
+
+
+def _named(rows: list[list[str]], options: Options, delimiter: str = "") -> Layout | None:
+    for number, row in enumerate(rows, 1):
+        if len(row) > 1:
+            header = _header(row)
+            if header in options.tables or columns.is_enough(columns.choose(header, options.columns)):
+                return Layout(header, number, delimiter)
     return None
 
 
-def rows(chunks: Iterator[str], layout: Layout) -> Iterator[Entry]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES // 4))
-    lines = _Lines(chunks, layout.line)
-    reader = csv.reader(
-        lines, delimiter=layout.delimiter, skipinitialspace=not layout.columns.keys() >= _OURS
-    )
-    ours = layout.columns.keys() >= _OURS
+def _shaped(rows: list[list[str]], delimiter: str = "") -> Layout | None:
+    """The first row of short names that is as wide as the next."""
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    for number, row in enumerate(rows[:-1], 1):
+        if 1 < widths[number - 1] >= widths[number] and any(widths[number:]):
+            below = next(one for one in rows[number:] if any(one))
+            is_short = all(len(cell.split()) <= 5 and not cell.endswith((".", "!")) for cell in row)
+            if is_short and (len(below) == len(row) or "\n" in "".join(below) or not delimiter):
+                return Layout(_header(row), number, delimiter)
+    return None
+
+
+def _header(row: list[str]) -> Header:
+    """A name for each column, and no name twice."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(row, 1):
+        name = cell.strip() or f"column {number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return tuple(names)
+
+
+def _records(
+    entries: Iterator[FileRecord], layout: Layout, file: str, options: Options, tell: Tell
+) -> Iterator[FileRecord]:
+    header, ours = layout.header, layout.ours
+    entries = (e for e in entries if isinstance(e.value, InputError) or not _is_blank(e.value))
+    opening = list(islice(entries, columns.SAMPLE_ROWS))
+    sample = [dict(zip(header, e.value, strict=False)) for e in opening if isinstance(e.value, list)]
+    mapper = Mapper(file, header, sample, options, tell)
+    taken = mapper.taken
+    last = max(header.index(taken[meaning]) for meaning in ("text", "answer") if meaning in taken)
+    unused = {name for name in header if name not in taken.values()}
+    left: set[str] = set()
     session, warned = "", False
-    while True:
-        line = layout.line + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield Entry(line, InputError(f"the row cannot be read: {error}"))
+    for line, value, _ in chain(opening, entries):
+        if fault := value if isinstance(value, InputError) else _fault(value, layout, last, mapper):
+            yield FileRecord(line, fault)
             continue
-        if not any(cell.strip() for cell in cells):
+        named = {k: _unguarded(v) if ours else _unix(v).strip() for k, v in zip(header, value, strict=False)}
+        if all(
+            folded(named.get(name, "")[:99]) == folded(name) for name in taken.values()
+        ):  # the header again
             continue
-        row = {key: cells[at] if at < len(cells) else "" for key, at in layout.columns.items()}
-        row = {key: _unguarded(cell) if ours else _unix(cell).strip() for key, cell in row.items()}
-        if meanings("columns").get(folded(row.get("role", ""))) == "role":  # the header again
-            continue
-        if fault := _fault(cells, layout, lines.ended):
-            yield Entry(line, InputError(fault))
-            continue
-        session = row["session_id"] = row.get("session_id", "").strip() or session  # merged cells
+        left.update(name for name in unused if named.get(name))
+        row = mapper.meant(named)
+        session = row["session"] = row.get("session", "").strip() or session  # merged cells
         try:
             row["time"] = _time(row.get("time", "").strip())
         except InputError as error:
             row["time"] = ""
             if not warned:
                 warned = True
-                yield Entry(line, error)
-        for record in _records(row):
-            yield Entry(line, record)
+                yield FileRecord(line, error)
+        for record in mapper.messages(_typed(row)):
+            yield FileRecord(line, record)
+    if left:
+        tell(columns.dropped(file, [name for name in header if name in left], taken))
 
 
-class _Lines:
-    def __init__(self, chunks: Iterator[str], skip: int) -> None:
-        self.chunks = chunks
-        self.skip = skip
-        self.ended = False
-
-    def __iter__(self) -> Iterator[str]:
-        yield from islice(self._all(), self.skip, None)
-        self.ended = True
-
-    def _all(self) -> Iterator[str]:
-        rest = ""
-        for chunk in self.chunks:
-            *whole, rest = StringIO(rest + chunk, newline="").readlines() or [""]
-            yield from whole
-            if len(rest) > limits.RECORD_BYTES // 4:
-                raise TooLarge(f"a line of the table is over {limits.RECORD_BYTES // 4 // limits.MB} MB")
-        yield rest
+def _is_blank(row: list[str]) -> bool:
+    """Or a Markdown table's rule."""
+    return all(_BLANK.fullmatch(cell) for cell in row)
 
 
-def _fault(cells: list[str], layout: Layout, ended: bool) -> str | None:
-    if ended:  # only an open quote makes the reader look past the last line
-        return "the row is cut short: a quote is never closed"
-    if any(cell.strip() for cell in cells[layout.width :]):
-        return f"the row has {len(cells)} cells, not {layout.width}; quote text that holds the separator"
-    if len(cells) <= layout.columns.get("content", layout.columns.get("answer", 0)):
-        return f"the row is cut short: it has {len(cells)} of {layout.width} cells"
+def _fault(row: list[str], layout: Layout, last: int, mapper: Mapper) -> InputError | None:
+    width = len(layout.header)
+    if any(cell.strip() for cell in row[width:]):
+        advice = "quote text that holds the separator" if layout.delimiter else "give each column a name"
+        return InputError(f"the row has {len(row)} cells, not {width}; {advice}")
+    if len(row) <= last:
+        return InputError(f"the row is cut short: it has {len(row)} of {width} cells")
+    if layout.delimiter and "role" in mapper.taken and not layout.ours and "\n" in row[last]:
+        at = layout.header.index(mapper.taken["role"])
+        inner = [line.split(layout.delimiter) for line in row[last].splitlines()[1:]]
+        if inner and all(len(one) > max(at, last) and columns.role_of(one[at]) for one in inner):
+            return InputError(f"a quote is not closed, so the row and the {len(inner)} after it are left out")
     return None
 
 
-def _records(row: dict[str, str]) -> list[Json]:
-    record: Json = {key: cell for key, cell in row.items() if cell}
-    record |= {
+def _typed(row: dict[str, str]) -> Json:
+    record: Json = {key: cell for key, cell in row.items() if cell or key == "role"}
+    context = decoded(record.get("context")) if row.get("context", "").startswith('["') else None
+    return record | {
         "from_table": True,
-        "index": row.get("index", "").strip().removesuffix(".0"),
-        "usage": {key: row.get(key, "").strip() for key in ("input_tokens", "output_tokens")},
+        "order": row.get("order", "").strip().removesuffix(".0"),
+        "context": context or record.get("context"),
         "tool_calls": decoded(row.get("tool_calls") or None),
         "is_error": {"true": True, "false": False}.get(
             meanings("values").get(folded(row.get("is_error", "")), "")
         ),
     }
-    if "role" in row and "content" in row:
-        role = folded(row["role"])
-        role = meanings("speakers").get(role) or meanings("other_speakers").get(role) or row["role"]
-        return [{**record, "role": role}]
-    sides = (("user", row["prompt"]), ("assistant", row["answer"]))
-    return [{**record, "role": role, "content": text} for role, text in sides if text]
 
 
 def _unix(cell: str) -> str:

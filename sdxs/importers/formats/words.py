@@ -13,7 +13,13 @@ def folded(name: str) -> str:
 
 
 @cache
+def names_of(table: str) -> dict[str, tuple[str, ...]]:
+    """Each meaning in a table of `words.toml`, and its folded names."""
+    words = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    return {meaning: tuple(map(folded, names)) for meaning, names in words[table].items()}
+
+
+@cache
 def meanings(table: str) -> dict[str, str]:
     """Each folded name in a table of `words.toml`, and what it stands for."""
-    words = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return {folded(name): meaning for meaning, names in words[table].items() for name in names}
+    return {name: meaning for meaning, names in names_of(table).items() for name in names}

@@ -5,18 +5,21 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from sdxs.importers.base import within_limits
-from sdxs.importers.traces.fragments import Step, parse
+from sdxs.importers.traces.fragments import TraceStep, parse
+from sdxs.importers.traces.google import SOURCES
 from sdxs.protocol.messages import Conversation, Message, ToolCall
+from sdxs.wire.endings import unfinished
 from sdxs.wire.messages import extend, stamp
+from sdxs.wire.usage import COUNTS
 from sdxs.wire.values import decoded, moment
 
-Mark = tuple[str, str]
+MessageKey = tuple[str, str]
 
 
 def assemble(session_id: str, fragments: Mapping[str, str]) -> Conversation:
     """It has no messages until a call of a model is among the steps."""
     steps, messages = parse(fragments)
-    steps = _own(sorted(steps, key=lambda step: (step.start, len(step.sent), step.end, step.id)))
+    steps = _own(sorted(_told_once(steps), key=lambda step: (step.start, len(step.sent), step.end, step.id)))
     if not any(step.kind in ("model", "agent") for step in steps):
         return Conversation(id=session_id)
     transcript = _Transcript(messages)
@@ -27,14 +30,23 @@ def assemble(session_id: str, fragments: Mapping[str, str]) -> Conversation:
     )
 
 
-def _own(steps: list[Step]) -> list[Step]:
+def _told_once(steps: list[TraceStep]) -> list[TraceStep]:
+    """Google's own attributes are read only in a trace whose model calls nothing else describes."""
+    plain = [step for step in steps if step.source not in SOURCES]
+    described = {step.trace for step in plain if step.kind == "model"}
+    google = [step for step in steps if step.source in SOURCES and step.trace not in described]
+    traces = {step.trace for step in google}
+    return google + [step for step in plain if step.trace not in traces or step.kind == "retrieval"]
+
+
+def _own(steps: list[TraceStep]) -> list[TraceStep]:
     """Without wrappers, which repeat the steps inside them, and without what a tool did inside itself."""
     models = [step for step in steps if step.kind == "model"]
     wrappers = {(step.trace, step.parent) for step in models if step.got}
     traced = {step.trace for step in models}
-    kept: list[Step] = []
-    tools: dict[str, Step] = {}  # in each trace, the tool that ends last
-    answers: dict[str, Step] = {}
+    kept: list[TraceStep] = []
+    tools: dict[str, TraceStep] = {}  # in each trace, the tool that ends last
+    answers: dict[str, TraceStep] = {}
     inner: dict[str, int] = {}  # until when a sub-agent is known to be at work
     for step in steps:
         if step.kind == "agent" and step.trace in traced:
@@ -58,7 +70,7 @@ def _own(steps: list[Step]) -> list[Step]:
     return kept
 
 
-def _mark(message: Message) -> Mark:
+def _key_of(message: Message) -> MessageKey:
     """What stays the same when a message comes back as history."""
     if message.tool_calls:
         call = message.tool_calls[-1]
@@ -69,17 +81,17 @@ def _mark(message: Message) -> Mark:
 class _Transcript:
     def __init__(self, known: dict[str, Message]) -> None:
         self.known = known
-        self.marks = {key: _mark(message) for key, message in known.items()}
+        self.marks = {key: _key_of(message) for key, message in known.items()}
         self.messages: list[Message] = []
-        self.seen: Counter[Mark] = Counter()
-        self.answer: Mark | None = None  # the latest
-        self.since: Counter[Mark] = Counter()  # what has come after it
+        self.seen: Counter[MessageKey] = Counter()
+        self.answer: MessageKey | None = None  # the latest
+        self.since: Counter[MessageKey] = Counter()  # what has come after it
         self.waiting: list[ToolCall] = []
         self.results: dict[str, int] = {}  # where each call's result stands
         self.retrieved: list[Message] = []
-        self.prompts: dict[str, Mark | None] = {}  # the system prompt that each trace began with
+        self.prompts: dict[str, MessageKey | None] = {}  # the system prompt that each trace began with
 
-    def take(self, step: Step) -> None:
+    def take(self, step: TraceStep) -> None:
         sent, got = [self.known[key] for key in step.sent[:1]], [self.known[key] for key in step.got]
         start, end = moment(step.start / 1e6), moment(step.end / 1e6)
         if step.kind == "retrieval":
@@ -91,12 +103,14 @@ class _Transcript:
                 self._add(message.model_copy(update={"time": start}), history=True)
             self.messages += self.retrieved
             self.retrieved = []
-            failure = None if step.error is None else step.error or "The call failed"
-            tokens = {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
+            failure = (
+                unfinished(step.finish_reason) if step.error is None else step.error or "The call failed"
+            )
+            tokens = {name: getattr(step, name) for name in COUNTS}
             for message in stamp(got, time=end, model=step.model, interrupted=failure, **tokens):
                 self._add(message)
 
-    def _news(self, step: Step) -> list[Message]:
+    def _news(self, step: TraceStep) -> list[Message]:
         """What a model was sent that the transcript does not hold yet."""
         marks = [self.marks[key] for key in step.sent]
         answers = [at for at, mark in enumerate(marks) if mark[0] == "assistant"]
@@ -139,7 +153,7 @@ class _Transcript:
         return news
 
     def _add(self, message: Message, history: bool = False) -> None:
-        mark = _mark(message)
+        mark = _key_of(message)
         if message.role == "tool":
             if not self._settle(message):
                 return

@@ -5,6 +5,8 @@ from typing import Any
 from sdxs.importers.traces.spans import Span
 from sdxs.protocol.messages import Document
 from sdxs.wire.blocks import text_of
+from sdxs.wire.endings import ending_of
+from sdxs.wire.messages import is_hosted
 from sdxs.wire.values import Json, as_list, decoded, first, kind_of, mapping, objects, word
 
 SESSION = (
@@ -14,15 +16,20 @@ SESSION = (
     "traceloop.association.properties.session_id",
     "ai.telemetry.metadata.sessionId",
 )
-MODEL = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
-INPUT_TOKENS = ("gen_ai.usage.input_tokens", "llm.token_count.prompt", "gen_ai.usage.prompt_tokens")
-OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "llm.token_count.completion", "gen_ai.usage.completion_tokens")
+MODEL = (
+    "gen_ai.response.model",
+    "llm.model_name",
+    "langfuse.observation.model.name",
+    "gen_ai.request.model",
+    "ai.model.id",
+)
 TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _INPUT = ("langfuse.observation.input", "input.value", "traceloop.entity.input")
 _OUTPUT = ("langfuse.observation.output", "output.value", "traceloop.entity.output")
 ARGUMENTS = ("gen_ai.tool.call.arguments", "ai.toolCall.args", "tool_arguments", *_INPUT)
 RESULT = ("gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", *_OUTPUT)
+FINISH = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 
 _KIND = (
     "openinference.span.kind",
@@ -85,8 +92,10 @@ def exchange(span: Span) -> tuple[list[Any], list[Any]]:
     )
     raw = decoded(first(values, "gen_ai.completion", *_OUTPUT))
     outputs = indexed(values, "llm.output_messages.") or indexed(values, "gen_ai.completion.")
+    parts = objects(first(mapping(raw), "output", "content"))
     answered = (
         _answers(values.get("gen_ai.output.messages"))[:1]  # the others are alternatives
+        or (_answers(raw) if any(map(is_hosted, parts)) else [])  # flattening loses what those tools gave
         or [{"role": "assistant", **_flattened(message)} for message in outputs]
         or answered
         or _answers(values.get("ai.response.text")) + _answers(values.get("ai.response.toolCalls"))
@@ -96,6 +105,17 @@ def exchange(span: Span) -> tuple[list[Any], list[Any]]:
     if prompt and not any(mapping(message).get("role") in ("system", "developer") for message in sent):
         sent = [{"role": "system", "content": prompt}, *sent]
     return sent, answered
+
+
+def finish_reason(span: Span) -> str | None:
+    """Why the model stopped, where the span says so apart from the answer."""
+    values = span.attributes
+    choices = (event.get("finish_reason") for name, event in span.events if name == "gen_ai.choice")
+    told = as_list(decoded(first(values, *FINISH))) or list(filter(None, choices))
+    if told:
+        return word(told[0])
+    raw = first(values, *_OUTPUT)
+    return ending_of(mapping(decoded(raw))) if isinstance(raw, dict) or "reason" in str(raw) else None
 
 
 def documents(span: Span) -> tuple[Document, ...]:
@@ -155,14 +175,19 @@ def _flattened(fields: Json) -> Json:
 
 
 def _is_block(block: Json) -> bool:
-    return kind_of(block) in (
-        "text",
-        "tool_use",
-        "tool_result",
-        "image_url",
-        "image",
-        "thinking",
-        "input_text",
+    return (
+        is_hosted(block)
+        or kind_of(block).endswith("_tool_result")
+        or kind_of(block)
+        in (
+            "text",
+            "tool_use",
+            "tool_result",
+            "image_url",
+            "image",
+            "thinking",
+            "input_text",
+        )
     )
 
 
@@ -201,4 +226,9 @@ def _answers(value: object) -> list[Any]:
 
 def _is_answer(item: Json) -> bool:
     is_response = bool(objects(item.get("choices"))) or item.get("object") == "response"
-    return is_response or "role" in item or kind_of(item) in ("ai", "reasoning", "function_call")
+    return (
+        is_response
+        or "role" in item
+        or kind_of(item) in ("ai", "reasoning", "function_call")
+        or (is_hosted(item) and kind_of(item).endswith("_call"))
+    )

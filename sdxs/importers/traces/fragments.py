@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 from sdxs import limits
 from sdxs.errors import InputError, TooLarge
 from sdxs.importers.base import BAD_RECORD, is_blank
-from sdxs.importers.traces import dialects
+from sdxs.importers.traces import dialects, google, tokens
 from sdxs.importers.traces.spans import Span
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.wire import read_message
 from sdxs.wire.blocks import text_of
 from sdxs.wire.messages import extend
-from sdxs.wire.values import count, decoded, first, mapping, word
+from sdxs.wire.values import decoded, first, mapping, word
 
 _STEP = "s"
 _MESSAGE = "m"
 
 
-class Step(NamedTuple):
+class TraceStep(NamedTuple):
     """A call of a model, a tool or a retriever. `sent` and `got` are the keys of messages."""
 
     start: int
@@ -40,6 +40,9 @@ class Step(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     error: str | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    finish_reason: str | None = None
 
 
 @dataclass
@@ -63,6 +66,8 @@ class Batch:
                 )
             try:
                 batch._add(span)
+                if translated := google.standard(span):
+                    batch._add(translated)
             except InputError as error:
                 batch.errors.append(type(error)(f"span {span.id[:32] or repr(span.name[:40])}: {error}"))
             except BAD_RECORD as error:
@@ -83,18 +88,19 @@ class Batch:
             self.silent += kind == "model"
             return
         self.exchanges += kind in ("model", "agent")
-        step = Step(
+        step = TraceStep(
             *(span.start, max(span.start, span.end), span.trace, span.id, span.parent, kind, _source(span)),
             sent=[key for key, _ in sent],
             got=[key for key, _ in got],
             model=word(first(values, *dialects.MODEL)),
-            input_tokens=count(first(values, *dialects.INPUT_TOKENS)),
-            output_tokens=count(first(values, *dialects.OUTPUT_TOKENS)),
             error=span.error,
+            finish_reason=dialects.finish_reason(span) if got and kind != "tool" else None,
+            **tokens.counted(values),
         )
         fragments = self.fragments.setdefault((span.trace, session), {})
         fragments.update(sent + got)
-        fragments[_STEP + _digest(f"{span.trace} {span.id}")] = json.dumps(step, separators=(",", ":"))
+        twin = " translated" if step.source in google.SOURCES else ""
+        fragments[_STEP + _digest(f"{span.trace} {span.id}{twin}")] = json.dumps(step, separators=(",", ":"))
 
     def _content(self, span: Span, kind: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         if kind == "tool":
@@ -131,8 +137,8 @@ def is_step(key: str) -> bool:
     return key.startswith(_STEP)
 
 
-def parse(fragments: Mapping[str, str]) -> tuple[list[Step], dict[str, Message]]:
-    steps = [Step(*json.loads(text)) for key, text in fragments.items() if is_step(key)]
+def parse(fragments: Mapping[str, str]) -> tuple[list[TraceStep], dict[str, Message]]:
+    steps = [TraceStep(*json.loads(text)) for key, text in fragments.items() if is_step(key)]
     messages = {
         key: Message.model_validate_json(text) for key, text in fragments.items() if key.startswith(_MESSAGE)
     }
@@ -159,13 +165,15 @@ def _tool(span: Span) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
 
 
 def _source(span: Span) -> str:
+    if (source := span.attributes.get(google.SOURCE)) in google.SOURCES:
+        return str(source)
     if "langfuse.observation.type" in span.attributes:
         return "langfuse"
     return "openinference" if "openinference.span.kind" in span.attributes else "otel_genai"
 
 
 def _fragment(message: Message) -> tuple[str, str]:
-    if len(message.text) > limits.MESSAGE_CHARS:
+    if len(message.written or message.text) > limits.MESSAGE_CHARS:
         raise TooLarge(f"a message is over {limits.MESSAGE_CHARS:,} characters long")
     text = message.compact()
     return _MESSAGE + _digest(text), text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sdxs.importers.traces.dialects import FINISH
 from sdxs.importers.traces.spans import Span, Spans, microseconds
 from sdxs.wire.values import Json, decoded, first, kind_of, mapping, objects, word
 
@@ -20,7 +21,7 @@ def _read(record: Json) -> Iterator[Span]:
     trace = mapping(record.get("trace")) or record
     listed = objects(record.get("observations") or trace.get("observations"))
     for raw in listed or [record]:
-        usage = {**mapping(raw.get("usage")), **mapping(first(raw, "usageDetails", "usage_details"))}
+        usage = mapping(raw.get("usage")) | mapping(decoded(first(raw, "usageDetails", "usage_details")))
         original = mapping(mapping(decoded(raw.get("metadata"))).get("attributes"))
         yield Span(
             trace=word(first(raw, "traceId", "trace_id") or trace.get("id")) or "",
@@ -31,15 +32,18 @@ def _read(record: Json) -> Iterator[Span]:
             end=microseconds(first(raw, "endTime", "end_time")),
             attributes={
                 **{
-                    key: original[key] for key in ("gen_ai.tool.call.id", "ai.toolCall.id") if key in original
+                    key: original[key]
+                    for key in ("gen_ai.tool.call.id", "ai.toolCall.id", *FINISH)
+                    if key in original
                 },
                 "langfuse.observation.type": kind_of(raw),
                 "langfuse.observation.input": raw.get("input"),
                 "langfuse.observation.output": raw.get("output"),
                 "session.id": first(trace, "sessionId", "session_id"),
-                "gen_ai.response.model": first(raw, "model", "provided_model_name"),
-                "gen_ai.usage.input_tokens": raw.get("inputUsage") or usage.get("input"),
-                "gen_ai.usage.output_tokens": raw.get("outputUsage") or usage.get("output"),
+                "gen_ai.response.model": first(raw, "model", "providedModelName", "provided_model_name"),
+                "langfuse.observation.usage_details": usage,
+                "gen_ai.usage.input_tokens": first(raw, "inputUsage", "promptTokens") or None,
+                "gen_ai.usage.output_tokens": first(raw, "outputUsage", "completionTokens") or None,
             },
             error=word(first(raw, "statusMessage", "status_message")) or ""
             if raw.get("level") == "ERROR"

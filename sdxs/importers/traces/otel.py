@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sdxs.importers.traces.spans import Span, Spans, microseconds
-from sdxs.wire.values import Json, first, mapping, objects, word
+from sdxs.wire.values import Json, count, first, mapping, objects, word
 
 _BASE64_ID = re.compile(r"[\w+/]{11}=|[\w+/]{22}==", re.A)
 _BLOCKS = ("resourceSpans", "resource_spans", "batches")
@@ -60,22 +60,40 @@ def _field(value: Any) -> object:
 
 
 def _is_span(record: Json) -> bool:
-    ids = {**record, **mapping(record.get("context"))}
-    return ("spanId" in ids or "span_id" in ids) and "attributes" in record
+    ids = _ids(record)
+    return ("spanId" in ids or "span_id" in ids) and "attributes" in record and "hrTime" not in record
+
+
+def _matches(record: Json) -> bool:
+    """The JavaScript SDK's objects, which Gemini CLI writes to a file, come mixed with logs and metrics."""
+    return any(key in record for key in (*_BLOCKS, "hrTime", "scopeMetrics")) or _is_span(record)
+
+
+def _ids(raw: Json) -> Json:
+    return raw | mapping(first(raw, "context", "_spanContext"))
+
+
+def _time(value: object) -> int:
+    if isinstance(value, list) and len(value) == 2:  # seconds and nanoseconds
+        return microseconds(value[0]) + (count(value[1]) or 0) // 1000
+    return microseconds(value)
 
 
 def _span(raw: Json, shared: Json) -> Span:
-    ids = {**raw, **mapping(raw.get("context"))}
+    ids = _ids(raw)
     status = mapping(raw.get("status")) or raw
     code = first(status, "code", "status_code")
     failed = code == 2 or str(code).upper().endswith("ERROR")
     return Span(
         trace=_id(first(ids, "traceId", "trace_id")),
         id=_id(first(ids, "spanId", "span_id")),
-        parent=_id(first(raw, "parentSpanId", "parent_span_id", "parent_id")),
+        parent=_id(
+            first(raw, "parentSpanId", "parent_span_id", "parent_id")
+            or mapping(raw.get("parentSpanContext")).get("spanId")
+        ),
         name=word(raw.get("name")) or "",
-        start=microseconds(first(raw, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
-        end=microseconds(first(raw, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
+        start=_time(first(raw, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")),
+        end=_time(first(raw, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")),
         attributes=shared | _attributes(raw.get("attributes")),
         error=word(first(status, "message", "description", "status_message")) or "" if failed else None,
         events=[
@@ -111,4 +129,4 @@ def _value(value: object) -> object:
     return first(value, *_SCALARS)
 
 
-FORMAT = Spans(lambda record: any(key in record for key in _BLOCKS) or _is_span(record), from_json)
+FORMAT = Spans(_matches, from_json)
