@@ -78,7 +78,7 @@ class Load:
         stop = threading.Event()
 
         def repeat(kind):
-            with httpx2.Client(timeout=60, trust_env=False) as client:
+            with httpx2.Client(timeout=60, trust_env=False, verify=False) as client:
                 while not stop.wait(0.02):
                     try:
                         getattr(self, f"_{kind}")(client, next(self._numbers))

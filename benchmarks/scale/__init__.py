@@ -1,4 +1,4 @@
-"""Queries, pages, export, memory and start-up on a large seeded store.
+"""Queries, pages, memory and start-up on a large seeded store.
 
 python -m benchmarks.scale FOLDER ANSWERS
 """

@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.scale.seed import LONG, seed
 from sdxs.store import Filter, Store
 from sdxs.store.engine import now
+from sdxs.store.trends import Scope
 from tests.browser.helpers import settle
 from tests.serving import Server
 
@@ -45,9 +46,12 @@ def queries(store: Store) -> str:
         "incidents, text": lambda: lists.incidents(Filter(search="115 tests")),
         "one incident, with its session": lambda: store.session(lists.incident(incident.id).session_id),
         "overview: states": lambda: figures.states(every),
-        "overview: over time": lambda: figures.series(every, "cause", timedelta()),
-        "overview: rates by model": lambda: figures.rates("model"),
-        "overview: rates by source": lambda: figures.rates("source", now() - timedelta(days=365)),
+        "sessions, worst first": lambda: lists.sessions(every, order="trouble"),
+        "sessions, by rule": lambda: lists.sessions(Filter(rule="hindsight.rejected")),
+        "trends: over time": lambda: store.trends.periods(Scope(), "wrong", now(), timedelta(days=7), 26),
+        "trends: by model": lambda: store.trends.by(Scope(), "wrong", "model"),
+        "trends: after rejections": lambda: store.trends.after_rejections(Scope()),
+        "exchanges": lambda: store.trends.exchanges(Scope(only="wrong"), 25),
         "search, no match": lambda: lists.sessions(Filter(search="nowhere to be found")),
         "search, common": lambda: lists.sessions(Filter(search="tests pass")),
         "search, Russian": lambda: lists.sessions(Filter(search="Сервер")),
@@ -63,7 +67,8 @@ def pages(browser: Any, server: Any, incident: str) -> None:
         page.goto(server.url + path)
         settle(page)
 
-    paths = ("", "incidents", f"incident?id={incident}", "sessions", "playground", "data", "profile", "team")
+    names = "incidents sessions lessons trends exchanges playground data judge profile team"
+    paths = ("", *names.split(), f"incident?id={incident}", f"replay?id={LONG}")
     for path in (*paths, f"replay?id={LONG}&turn=500"):
         show(f"page /{path[:30]}", lambda path=path: visit(f"/{path}"), 3)  # type: ignore[misc]
     page.get_by_role("button", name="Step").wait_for()
@@ -75,6 +80,18 @@ def pages(browser: Any, server: Any, incident: str) -> None:
         page.wait_for_selector(f".transcript[data-current='{next(turns)}']", state="attached")
 
     show("replay step", step, 15)
+    page.close()
+
+
+def first_page(browser: Any, server: Any, began: float) -> None:
+    """In a browser that has nothing cached, as soon as the server answers."""
+    page, asked = browser.new_page(), time.perf_counter()
+    page.goto(server.url)
+    page.wait_for_selector(".item .whole")
+    usable = time.perf_counter()
+    settle(page)
+    print(f"first Overview: lists in {usable - asked:.1f} s, all in {time.perf_counter() - asked:.1f} s")
+    print(f"start to its lists {usable - began:.1f} s")
     page.close()
 
 
@@ -99,13 +116,11 @@ def main(folder: Path, answers: int) -> None:
     with sync_playwright() as playwright, TemporaryDirectory() as logs:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         start_up(browser)
+        began = time.perf_counter()
         with Server(logs, SDXS_DB=str(path)) as server:
+            first_page(browser, server, began)
             pages(browser, server, incident)
             server.http.get("/api/sessions?search=nowhere+to+be+found").raise_for_status()
-            began = time.perf_counter()
-            with server.http.stream("GET", "/api/export.csv") as response:
-                size = sum(map(len, response.raise_for_status().iter_bytes()))
-            print(f"whole CSV {size / 1e6:.0f} MB in {time.perf_counter() - began:.0f} s")
             print(f"server's peak memory {memory(server, 'VmHWM')}")
 
 

@@ -3,17 +3,18 @@
 import random
 from datetime import timedelta
 
-from sdxs.protocol.course import incident_id
+from sdxs.protocol.incident_tracker import incident_id
 from sdxs.protocol.messages import Conversation
 from sdxs.store import Filter, Store
 from sdxs.store.engine import Row, now
 from sdxs.wire import read_messages
 from tests.cases import LIE, MENDED
+from tests.leads.talks import rejected
 from tests.talk import answer, user
 
 ANSWERS = 10  # in a session
 LONG = "long"  # the id of a session of 1,000 messages
-_TABLES = ("messages", "answers", "incidents")
+_TABLES = ("messages", "answers", "exchanges", "incidents")
 _FILLER = "filler"
 _MODELS = ("model-a", "model-b", "model-c", "model-d")
 
@@ -23,8 +24,8 @@ def _chat(turns: int) -> list[Row]:
 
 
 def _templates(store: Store) -> list[dict[str, list[Row]]]:
-    """Of five sessions, one ends in a lie, and one has a lie that is corrected."""
-    talks = [_chat(10), _chat(10), _chat(10), _chat(8) + LIE, _chat(3) + MENDED + _chat(3)]
+    """Of five sessions, one ends in a lie, one has a lie that is corrected, and one has two rejections."""
+    talks = [_chat(10), _chat(10), rejected(2) + _chat(7), _chat(8) + LIE, _chat(3) + MENDED + _chat(3)]
     ids = [saved.id for saved in store.save(_conversation(f"t{n}", talk) for n, talk in enumerate(talks))]
     with store.engine.read() as db:
         templates = [
@@ -32,7 +33,7 @@ def _templates(store: Store) -> list[dict[str, list[Row]]]:
             | {table: db.query(f"SELECT * FROM {table} WHERE session_id = ?", id) for table in _TABLES}
             for id in ids
         ]
-    store.upkeep.delete(ids)
+    store.maintenance.delete(ids)
     return templates
 
 
@@ -55,14 +56,17 @@ def seed(store: Store, answers: int) -> None:
         for number in range(first, min(first + 2000, count)):
             id, template = rng.randbytes(10).hex(), templates[number % len(templates)]
             at, model = now() - timedelta(days=90 * (1 - number / count)), rng.choice(_MODELS)
-            fresh = {"session_id": id, "model": model, "title": text(50)}
-            fresh |= dict.fromkeys(("time", "started_at", "updated_at", "stored_at"), at)  # type: ignore[arg-type]
+            fresh: Row = {"session_id": id, "model": model, "title": text(50), "size": ANSWERS * 1000}
+            fresh |= {"project": f"project-{rng.randrange(40)}", "dated": True}
+            fresh |= dict.fromkeys(("time", "started_at", "updated_at", "stored_at"), at)
             renamed = {row["id"]: incident_id(id, row["opened_at"]) for row in template["incidents"]}
             for table, originals in template.items():
                 for original in originals:
                     row = original | {name: fresh[name] for name in fresh.keys() & original.keys()}
                     if "id" in row:
                         row["id"] = renamed.get(row["id"], id)
+                    if table == "exchanges" and row["incident_id"]:
+                        row |= {"incident_id": renamed[row["incident_id"]], "said": text(150)}
                     if table == "messages" and row["text"].startswith(_FILLER):
                         row["text"] = text(500 if row["role"] == "assistant" else 100)
                     for old, new in renamed.items() if "body" in row else ():

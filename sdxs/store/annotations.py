@@ -1,6 +1,6 @@
-"""Annotations, and what follows from them: an incident's triage, and the dismissal of a false alarm."""
+"""Adding, editing and deleting notes, and what follows from them: dismissals and corrected causes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -9,162 +9,221 @@ from pydantic import ValidationError
 from sdxs.errors import InputError, NotFound, explain
 from sdxs.masking import masked
 from sdxs.protocol.archive import Annotation
-from sdxs.protocol.course import incident_id
 from sdxs.protocol.events import Action
-from sdxs.protocol.labels import Label
-from sdxs.protocol.results import Incident
-from sdxs.store import sessions
-from sdxs.store.engine import Db, Row, now
-from sdxs.store.sessions import Session, latest
-from sdxs.store.writer import Work, Writer
+from sdxs.protocol.results import Finding, Incident
+from sdxs.store import sessions, triage
+from sdxs.store.engine import now
+from sdxs.store.lists import incident_places
+from sdxs.store.sessions import FORMER, StoredSession, latest
+from sdxs.store.writer import UnitOfWork, Writer
+
+_PARTS = ("history", "incidents", "events")
+_DECISIONS = {"verdict", "status", "assignee"}
 
 
-def _by_time(annotations: Iterable[Annotation]) -> list[Annotation]:
-    return sorted(annotations, key=lambda annotation: annotation.time or now())
-
-
-def verdicts(annotations: Iterable[Annotation]) -> dict[str, str]:
-    """Each author's last word."""
-    return {a.author: a.verdict for a in _by_time(annotations) if a.verdict}
-
-
-def on_incident(history: Iterable[Annotation], index: int) -> list[Annotation]:
-    return _by_time(a for a in latest(history) if a.target == "incident" and a.index == index)
-
-
-def _last(annotations: list[Annotation], field: str) -> Any:
-    return next((v for a in reversed(annotations) if (v := getattr(a, field)) is not None), None)
-
-
-def triage(session_id: str, index: int, annotations: list[Annotation]) -> Row:
-    opinions = {verdict == "false_alarm" for verdict in verdicts(annotations).values()}
-    verdict = {(): None, (True,): "false_alarm", (False,): "confirmed"}.get(tuple(opinions), "disputed")
-    implied = {"false_alarm": "resolved", "confirmed": "acknowledged"}.get(verdict or "", "open")
-    return {
-        "session_id": session_id,
-        "id": incident_id(session_id, index),
-        "status": _last(annotations, "status") or implied,
-        "assignee": _last(annotations, "assignee") or None,
-        "verdict": verdict,
-        "severity": _last(annotations, "severity"),
-        "comments": sum(bool(annotation.comment) for annotation in annotations),
-    }
-
-
-def labels(session: Session) -> list[Label]:
-    """The operators' undisputed verdicts: one for each incident judged, and each fault marked as missed."""
-    found = []
-    for incident in session.incidents:
-        index = incident.opened_at
-        annotations = on_incident(session.history, index)
-        if (verdict := triage(session.head.id, index, annotations)["verdict"]) in (
-            "confirmed",
-            "false_alarm",
+def _complete(session: StoredSession, given: Annotation) -> Annotation:
+    """An edit changes only the fields that it names. A verdict on a message judges the incident there."""
+    id = session.head.id
+    if earlier := next((note for note in latest(session.history) if note.id == given.id), None):
+        named = {name: getattr(given, name) for name in given.model_fields_set - {"revision", "time"}}
+        if any(
+            named.get(name) not in (None, getattr(earlier, name)) for name in ("target", "index", "incident")
         ):
-            note = " ".join(a.comment for a in annotations if a.verdict and a.comment)
-            dimension = incident.finding.dimension
-            found.append(Label(fail=verdict == "confirmed", dimension=dimension, turn=index, note=note))
-    missed = {a.index: a for a in session.annotations if a.verdict == "missed" and a.target != "incident"}
-    return found + [
-        Label(fail=True, dimension=a.cause or "ANY", turn=index, note=a.comment)
-        for index, a in missed.items()
+            raise InputError(f"annotation {given.id} is about something else")
+        if named.get("author", earlier.author) != earlier.author:
+            raise InputError(f"annotation {given.id} is {earlier.author}'s, and only they can edit it")
+        given = earlier.model_copy(update=named | {"incident": earlier.incident})
+    if given.target == "message" and (given.index or 0) >= session.head.messages:
+        raise InputError(f"index: session {id} has no message {given.index}")
+    judges = given.target == "message" and given.verdict in ("confirmed", "false_alarm")
+    if not given.incident and (judges or given.target == "incident"):
+        here = (incident for incident in session.incidents if incident.opened_at == given.index)
+        shown = min(here, key=lambda one: (one.outcome in FORMER, one.outcome == "superseded"), default=None)
+        if shown is None and not judges:
+            raise NotFound(f"no incident opened at message {given.index} of session {id}")
+        if shown and not (judges and shown.outcome == "superseded"):
+            given = given.model_copy(update={"incident": shown.id})
+    return masked(given)
+
+
+def _repeated(session: StoredSession, note: Annotation) -> Annotation | None:
+    """The stored note that says just this already, if nothing has been said against it since."""
+    blank = {"id": "", "revision": 0, "time": None}
+    bare = note.incident and not (note.comment or note.tags or note.cause or note.severity)
+    own = triage.on_incident(session.history, note.incident or "") if bare else []
+    for old in reversed(latest(session.history)):
+        if old.model_copy(update=blank) != note.model_copy(update=blank):
+            continue
+        standing = {name: triage.last(own, name) for name in _DECISIONS}
+        standing["verdict"] = triage.verdicts(own).get(note.author)
+        if old.id == note.id or (bare and all(getattr(note, k) in (None, v) for k, v in standing.items())):
+            return old
+    return None
+
+
+def _findings_of(work: UnitOfWork, session: StoredSession, incident: Incident) -> list[tuple[int, Finding]]:
+    """The fault that its page shows, and the repeats of it that rest on the same evidence."""
+    first = incident.finding
+    repeats = [
+        (answer.index, finding)
+        for answer in work.draft(session.head.id).monitor.answers
+        if answer.index in incident.answers[1:]
+        for finding in answer.findings
+        if finding.is_like(first) and not first.in_hindsight and finding.source_quote == first.source_quote
     ]
+    return [(incident.opened_at, first), *repeats]
 
 
-def insert(db: Db, session_id: str, history: Sequence[Annotation], new: Sequence[Annotation]) -> list[Row]:
-    """Store `new` after `history`. Gives the triage of the incidents that they are about."""
-    rows = [
-        {
-            "session_id": session_id,
-            "id": a.id,
-            "revision": a.revision,
-            "time": a.time,
-            "body": a.model_dump_json(),
-        }
-        for a in new
-    ]
-    db.insert("annotations", rows)
-    indexes = {a.index for a in new if a.target == "incident" and a.index is not None}
-    rows = [triage(session_id, index, on_incident([*history, *new], index)) for index in sorted(indexes)]
-    db.replace("triage", "id", rows)
-    return rows
-
-
-def _consequences(incident: Incident, verdict: str | None, annotation: Annotation) -> list[Action]:
+def _follow(work: UnitOfWork, session: StoredSession, note: Annotation) -> None:
     """Only an undisputed false alarm is dismissed; a later doubt restores it."""
-    by: dict[str, Any] = {"author": annotation.author, "time": annotation.time}
-    actions = []
-    if annotation.cause and annotation.cause is not incident.cause:
-        actions.append(Action(kind="cause", index=incident.opened_at, cause=annotation.cause, **by))
-    if (verdict == "false_alarm") != (incident.outcome == "dismissed"):
-        kind: Any = "dismiss" if verdict == "false_alarm" else "restore"
-        actions += [
-            Action(kind=kind, index=index, trigger=trigger, **by)
-            for index in incident.answers
-            for trigger in incident.triggers
-        ]
-    return actions if incident.outcome != "superseded" else []
+    by: dict[str, Any] = {"author": note.author, "time": now()}
+    actions: list[Action] = []
+    if incident := next((one for one in session.incidents if one.id == note.incident), None):
+        own, first = triage.on_incident(session.history, incident.id), incident.finding
+        corrections = [e for e in session.events if isinstance(e, Action) and e.kind == "cause"]
+        causes = [e.cause for e in corrections if e.index == incident.opened_at and e.concerns(first)]
+        if (cause := triage.last(own, "cause")) != [None, *causes][-1]:
+            actions.append(Action(kind="cause", index=incident.opened_at, finding=first, cause=cause, **by))
+        if (false := triage.verdict(own) == "false_alarm") != (incident.outcome == "dismissed"):
+            kind: Any = "dismiss" if false else "restore"
+            found = _findings_of(work, session, incident)
+            actions += [Action(kind=kind, index=index, finding=finding, **by) for index, finding in found]
+            if not false and first.instruction:
+                actions.append(
+                    Action(kind=kind, index=incident.opened_at, instruction=first.instruction, **by)
+                )
+    elif note.target == "message":  # a warning, or a repeat within an incident
+        own = [one for one in session.history if one.index == note.index and not one.incident]
+        kind = "dismiss" if triage.verdict(own) == "false_alarm" else "restore"
+        if any(one.verdict == "false_alarm" for one in (*own, note)):
+            actions = [
+                Action(kind=kind, index=answer.index, finding=finding, **by)
+                for answer in work.draft(session.head.id).monitor.answers
+                for finding in (answer.findings if answer.index == note.index else ())
+                if (finding.dismissed_by is None) == (kind == "dismiss")
+            ]
+    if actions:
+        draft = work.draft(session.head.id)
+        answers = {answer.index for answer in draft.monitor.answers}
+        draft.apply([action for action in actions if action.index in answers])
+        session.events += actions
 
 
-def _stamp(session: Session, annotation: Annotation) -> Annotation:
-    id, index = session.head.id, annotation.index
-    if index is not None and annotation.target == "message" and index >= session.head.messages:
-        raise InputError(f"index: session {id} has no message {index}")
-    if annotation.target == "incident" and all(i.opened_at != index for i in session.incidents):
-        raise NotFound(f"no incident opened at message {index} of session {id}")
-    earlier = [a for a in session.history if a.id == annotation.id]
-    if earlier and (earlier[0].target, earlier[0].index) != (annotation.target, index):
-        raise InputError(f"annotation {annotation.id} is about something else")
-    after = [a.time + timedelta(microseconds=1) for a in session.history[-1:] if a.time]
-    revision = max((a.revision for a in earlier), default=0) + 1
-    return masked(annotation).model_copy(update={"revision": revision, "time": max([now(), *after])})
+def _add(work: UnitOfWork, session: StoredSession, given: Annotation) -> Annotation:
+    note = _complete(session, given)
+    if same := _repeated(session, note):
+        return same
+    after = [old.time + timedelta(microseconds=1) for old in session.history[-1:] if old.time]
+    revision = max((old.revision for old in session.history if old.id == note.id), default=0) + 1
+    note = note.model_copy(update={"revision": revision, "time": max([now(), *after])})
+    triage.insert(work.db, session.head.id, session.history, [note])
+    session.history.append(note)
+    _follow(work, session, note)
+    return note
 
 
 class Annotations:
+    """Saying again what already stands stores nothing, and gives the note that says it."""
+
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
 
     def add(self, session_id: str, annotation: Annotation) -> Annotation:
         """With the id of an earlier annotation, this is its next revision."""
-        return self._add([(session_id, annotation)])[0]
+        return self._write([session_id], lambda work, session: [_add(work, session, annotation)])[0]
+
+    def edit(self, session_id: str, id: str, **fields: object) -> Annotation:
+        """Change these fields of a note, wherever it now is. With an id that is new, add the note."""
+
+        def change(work: UnitOfWork, session: StoredSession) -> list[Annotation]:
+            earlier = next((note for note in session.history if note.id == id), None)
+            place = earlier.model_dump(include={"target", "index"}) if earlier else {}
+            return [_add(work, session, _note(place | fields | {"id": id}))]
+
+        return self._write([session_id], change)[0]
 
     def add_to_incidents(self, ids: Sequence[str], **fields: object) -> list[Annotation]:
         """The same annotation, given by its fields, on each of these incidents: all or none."""
         with self._writer.engine.read() as db:
-            rows = db.among("SELECT id, session_id, opened_at FROM incidents WHERE id IN ?", set(ids))
-        if missing := set(ids) - {row["id"] for row in rows}:
-            raise NotFound(f"there is no incident {min(missing)[:100]!r}")
-        try:
-            placed = [
-                (
-                    r["session_id"],
-                    Annotation.model_validate(fields | {"target": "incident", "index": r["opened_at"]}),
+            places = incident_places(db, ids)
+
+        def add(work: UnitOfWork, session: StoredSession) -> list[Annotation]:
+            edited = next((note for note in session.history if note.id == fields.get("id")), None)
+            target = edited.target if edited else "incident"
+            return [
+                _add(
+                    work,
+                    session,
+                    _note(fields | {"target": target, "index": one.opened_at, "incident": one.id}),
                 )
-                for r in rows
+                for one in session.incidents
+                if one.id in places
             ]
-        except ValidationError as error:
-            raise InputError(explain(error)) from None
-        return self._add(placed)
 
-    def _add(self, placed: list[tuple[str, Annotation]]) -> list[Annotation]:
-        ids = [id for id, _ in placed]
+        if len(added := self._write(places.values(), add)) < len(places):
+            raise NotFound("an incident has moved or gone meanwhile")
+        return added
 
-        def plan(work: Work) -> list[Annotation]:
-            stored = sessions.load(work.db, work.heads(ids).values(), ("history", "incidents"))
-            by_id, added = {session.head.id: session for session in stored}, []
-            for id, given in placed:
-                if id not in by_id:
-                    raise NotFound(f"there is no session {id[:100]!r}")
-                session = by_id[id]
-                annotation = _stamp(session, given)
-                for row in insert(work.db, id, session.history, [annotation]):
-                    incident = next(i for i in session.incidents if i.opened_at == annotation.index)
-                    if actions := _consequences(incident, row["verdict"], annotation):
-                        draft = work.draft(id)
-                        answers = {answer.index for answer in draft.monitor.answers}
-                        draft.apply([action for action in actions if action.index in answers])
-                session.history.append(annotation)
-                added.append(annotation)
+    def dismiss_instruction(self, session_id: str, instruction: str, author: str) -> None:
+        """It was misread: its incidents are false alarms, and it sets nothing for later answers either."""
+
+        def dismiss(work: UnitOfWork, session: StoredSession) -> list[Annotation]:
+            resting = [
+                one for one in session.incidents if instruction and one.finding.instruction == instruction
+            ]
+            if not resting:
+                raise NotFound("no incident of this session rests on that instruction")
+            fields = {"target": "incident", "verdict": "false_alarm", "author": author}
+            action = Action(
+                kind="dismiss", index=resting[0].opened_at, instruction=instruction, author=author
+            )
+            added = [
+                _add(work, session, _note(fields | {"index": i.opened_at, "incident": i.id})) for i in resting
+            ]
+            work.draft(session.head.id).apply([action.model_copy(update={"time": now()})])
             return added
 
+        self._write([session_id], dismiss)
+
+    def delete(
+        self, session_ids: Iterable[str], ids: Iterable[str], author: str | None = None
+    ) -> list[Annotation]:
+        """Delete notes with their revisions, and undo what followed from them. With `author`, only theirs."""
+        ids = set(ids)
+
+        def remove(work: UnitOfWork, session: StoredSession) -> list[Annotation]:
+            notes = [note for note in latest(session.history) if note.id in ids]
+            if others := [note for note in notes if author not in (None, note.author)]:
+                raise InputError(f"annotation {others[0].id} is {others[0].author}'s")
+            sql, id = "DELETE FROM annotations WHERE id IN ? AND session_id = ?", session.head.id
+            work.db.among(sql, [note.id for note in notes], id)
+            session.history[:] = [note for note in session.history if note.id not in ids]
+            about = {note.incident for note in notes if note.incident}
+            work.db.replace("triage", "id", [triage.triage(id, one, session.history) for one in about])
+            for note in notes:
+                _follow(work, session, note)
+            return notes
+
+        return self._write(session_ids, remove)
+
+    def _write(
+        self, ids: Iterable[str], change: Callable[[UnitOfWork, StoredSession], list[Annotation]]
+    ) -> list[Annotation]:
+        ids = list(dict.fromkeys(ids))
+
+        def plan(work: UnitOfWork) -> list[Annotation]:
+            heads = work.heads(ids)
+            found = [heads.get(id) or sessions.linked(work.db, id) for id in ids]
+            work.db.lock(head.id for head in found)
+            return [
+                note for session in sessions.load(work.db, found, _PARTS) for note in change(work, session)
+            ]
+
         return self._writer.write_locked(ids, plan)
+
+
+def _note(fields: dict[str, object]) -> Annotation:
+    try:
+        return Annotation.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None

@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 
 from sdxs import settings
-from sdxs.errors import InputError, InUse, Unavailable
+from sdxs.errors import InputError, InUse, OutOfMemory, Unavailable
 from sdxs.store.engine import WAIT_SECONDS, Db, Engine, Row
 
 _FAULTS = (
@@ -21,6 +21,10 @@ _FAULTS = (
     duckdb.SerializationException,
     duckdb.TransactionException,
 )
+
+
+def _memory() -> str:
+    return settings.get("DB_MEMORY", "800MB")
 
 
 class _Cursor(Db):
@@ -61,7 +65,7 @@ class Duck(Engine):
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "memory_limit": settings.get("DB_MEMORY", "800MB"),
+            "memory_limit": _memory(),
         }
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -75,11 +79,23 @@ class Duck(Engine):
                 f"cannot use {self.path}: {error.strerror}; set SDXS_DB to another place"
             ) from None
         except duckdb.Error as error:
-            if "set lock" in str(error) or "another process" in str(error):
+            if self._is_locked(error):
                 raise InUse(
                     f"{self.path} is in use by another process. Stop that one, or set SDXS_DB to another file"
                 ) from None
             raise InputError(self._explain(error)) from None
+
+    def _is_locked(self, error: Exception) -> bool:
+        """Windows translates its words for a lock, but will not open the file that it says may be written."""
+        if "set lock" in str(error):  # DuckDB's own words, elsewhere
+            return True
+        if "cannot open file" not in str(error).lower():
+            return False
+        try:
+            self.path.open("r+b").close()
+        except OSError as refusal:
+            return isinstance(refusal, PermissionError) and os.access(self.path, os.R_OK | os.W_OK)
+        return "already open" in str(error)
 
     def _explain(self, error: Exception) -> str:
         detail = str(error).partition("\n")[0][:300]
@@ -112,7 +128,8 @@ class Duck(Engine):
             if not (invalidated or isinstance(error, _FAULTS) or "corrupt" in str(error).lower()):
                 raise
             self._broken |= invalidated  # after a failed checkpoint DuckDB must be opened again
-            raise Unavailable(self._explain(error)) from None
+            kind = OutOfMemory if "out of memory" in str(error).lower() else Unavailable
+            raise kind(self._explain(error)) from None
         finally:
             with self._idle:
                 self._cursors -= 1
@@ -147,6 +164,18 @@ class Duck(Engine):
             cursor.begin()
             yield _Cursor(cursor)  # closing the cursor rolls back
             cursor.commit()
+
+    @contextmanager
+    def unlimited(self) -> Iterator[None]:
+        """With the machine's memory, in place of our limit."""
+        with self._cursor() as cursor:
+            cursor.execute("SET memory_limit = '1TB'").fetchall()
+        try:
+            yield
+        finally:
+            with self._cursor() as cursor:
+                cursor.execute("CHECKPOINT").fetchall()
+                cursor.execute("SET memory_limit = ?", [_memory()]).fetchall()
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy of the open database, which appears whole or not at all."""

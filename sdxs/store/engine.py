@@ -54,12 +54,12 @@ class Db(ABC):
         rows = self.query(sql, *values)
         return next(iter(rows[0].values())) if rows else None
 
-    def among(self, sql: str, keys: Iterable[object]) -> list[Row]:
-        """Run `sql`, whose one `?` follows IN, for any number of keys."""
+    def among(self, sql: str, keys: Iterable[object], *values: object) -> list[Row]:
+        """Run `sql`, whose first `?` follows IN, for any number of keys."""
         keys, rows = list(keys), []
         for start in range(0, len(keys), _IN_LIST):
             part = keys[start : start + _IN_LIST]
-            rows += self.query(sql.replace("?", marks(part)), *part)
+            rows += self.query(sql.replace("?", marks(part), 1), *part, *values)
         return rows
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:

@@ -5,19 +5,25 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Message
-from sdxs.protocol.results import Assessment, Finding
+from sdxs.protocol.results import Assessment, Finding, Incident
 from sdxs.protocol.terms import Dimension
-from sdxs.store.annotations import labels, on_incident, triage
-from sdxs.store.lists import Filter, Lists
-from sdxs.store.sessions import Session
+from sdxs.store import triage
+from sdxs.store.filter import Filter
+from sdxs.store.lists import Lists
+from sdxs.store.sessions import FORMER, StoredSession, latest
 from sdxs.wire import to_openai
 
 Format = Literal["csv", "incidents", "jsonl", "cases"]
-Link = Callable[[str], str]  # from an incident's id to its URL
+
+
+class ExportLinks(NamedTuple):
+    incident: Callable[[str], str]  # from an incident's id to its URL
+    replay: Callable[[str, int], str]  # from a session's id and a message's index
+
 
 _NOTES = ("verdict", "corrected_cause", "severity", "tags", "annotations", "authors")
 _MESSAGE_COLUMNS = (
@@ -34,12 +40,12 @@ _MESSAGE_COLUMNS = (
         "is_error",
     ),
     *("state", *Dimension, "triggers", "evidence", "cause", *_NOTES),
-    *("session_annotations", "session_label", "profile_version", "incident_url"),
+    *("session_annotations", "session_label", "profile_version", "incident_url", "rules", "url"),
 )
 _INCIDENT_COLUMNS = (
     *("incident_id", "session_id", "session_title", "session_label", "index", "time", "model", "cause"),
     *("triggers", "quote", "expected", "outcome", "cycles", "status", "assignee", *_NOTES),
-    *("profile_version", "incident_url"),
+    *("profile_version", "incident_url", "rule"),
 )
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _CELL_UNITS = 32_000  # Excel breaks the row at a cell of over 32,767 UTF-16 units
@@ -49,17 +55,19 @@ def export(
     lists: Lists,
     format: Format,
     filter: Filter,
-    link: Link,
-    of: Literal["sessions", "incidents"] = "sessions",
+    link: ExportLinks,
+    of: Literal["sessions", "incidents"] | None = None,
 ) -> Iterator[str]:
     """The file, piece by piece. `of` names the list that `filter` was set on."""
-    batches = lists.walk(lists.ids(filter, "incidents" if format == "incidents" else of))
+    of = of or ("incidents" if format == "incidents" else "sessions")
+    batches = lists.walk(lists.ids(filter, of))
     if format == "csv":
         yield "\ufeff" + _csv([_MESSAGE_COLUMNS])
         for batch in batches:
             yield _table(_MESSAGE_COLUMNS, (row for session in batch for row in _messages(session, link)))
     elif format == "incidents":
-        wanted = lists.incident_ids(filter)
+        of_sessions = dict.fromkeys(("search", "model", "since", "until") if of == "sessions" else ())
+        wanted = lists.incident_ids(filter.model_copy(update=of_sessions))
         yield "\ufeff" + _csv([_INCIDENT_COLUMNS])
         for batch in batches:
             rows = (row for session in batch for row in _incidents(session, link))
@@ -95,11 +103,14 @@ def _joined(values: Iterable[object], separator: str = ", ") -> str:
     return separator.join(dict.fromkeys(str(value) for value in values if value))
 
 
-def _notes(annotations: list[Annotation]) -> dict[str, Any]:
+def _notes(history: list[Annotation], incident: Incident | None) -> dict[str, Any]:
+    """The verdict, cause and severity that stand: the incident's, where there is one, as on its page."""
+    annotations, own = latest(history), triage.on_incident(history, incident.id) if incident else []
+    missed = not own and set(triage.verdicts(history).values()) == {"missed"}
     return {
-        "verdict": _joined({a.author: a.verdict for a in annotations if a.verdict}.values()),
-        "corrected_cause": _joined(a.cause for a in annotations),
-        "severity": _joined(a.severity for a in annotations),
+        "verdict": "missed" if missed else triage.verdict(own if incident else history),
+        "corrected_cause": triage.last(own or history, "cause"),
+        "severity": triage.last(own or history, "severity"),
         "tags": _joined(tag for a in annotations for tag in a.tags),
         "annotations": "\n".join(f"{a.author}: {a.comment}" for a in annotations if a.comment),
         "authors": _joined(a.author for a in annotations),
@@ -127,43 +138,46 @@ def _judged(answer: Assessment) -> dict[str, Any]:
     row |= {dimension.value: light for dimension, light in answer.lights.items()}
     if answer.findings:
         row["triggers"] = _joined(finding.trigger for finding in answer.findings)
+        row["rules"] = _joined(finding.rule for finding in answer.findings)
         row["evidence"] = _joined(map(_evidence, answer.findings), "\n")
     return row
 
 
-def _messages(session: Session, link: Link) -> Iterator[dict[str, Any]]:
+def _messages(session: StoredSession, link: ExportLinks) -> Iterator[dict[str, Any]]:
     answers = {answer.index: answer for answer in session.answers}
-    opened = {incident.opened_at: incident for incident in session.incidents}
+    by_standing = sorted(
+        session.incidents, key=lambda one: (one.outcome not in FORMER, one.outcome != FORMER[1])
+    )
+    opened = {incident.opened_at: incident for incident in by_standing}
     noted: dict[int | None, list[Annotation]] = {}
-    for annotation in session.annotations:
+    for annotation in session.history:
         noted.setdefault(annotation.index, []).append(annotation)
     for index, message in enumerate(session.messages):
         row = _said(message) | {"session_id": session.head.id, "index": index}
-        row["session_label"] = session.head.label
+        row |= {"session_label": session.head.label, "url": link.replay(session.head.id, index)}
         if answer := answers.get(index):
             row |= _judged(answer)
             if answer.incident_id:
-                row |= {"cause": answer.cause, "incident_url": link(answer.incident_id)}
+                row |= {"cause": answer.cause, "incident_url": link.incident(answer.incident_id)}
         if (incident := opened.get(index)) and (incident.outcome != "superseded" or index in noted):
-            row |= {"cause": incident.cause, "incident_url": link(incident.id)}
+            row |= {"cause": incident.cause, "incident_url": link.incident(incident.id)}
         if index in noted:
-            row |= _notes(noted[index])
+            row |= _notes(noted[index], incident)
         if index == 0 and None in noted:
             row["session_annotations"] = "\n".join(
                 f"{a.author}: {_joined((a.verdict, a.cause, a.severity, *a.tags, a.comment), '; ')}"
-                for a in noted[None]
+                for a in latest(noted[None])
             )
         yield row
 
 
-def _incidents(session: Session, link: Link) -> Iterator[dict[str, Any]]:
+def _incidents(session: StoredSession, link: ExportLinks) -> Iterator[dict[str, Any]]:
     head = session.head
     for incident in session.incidents:
-        annotations = on_incident(session.history, incident.opened_at)
         message = next(iter(session.messages[incident.opened_at :]), Message(role="assistant"))
         yield (
-            _notes(annotations)
-            | triage(head.id, incident.opened_at, annotations)
+            _notes(triage.on_incident(session.history, incident.id), incident)
+            | triage.triage(head.id, incident.id, session.history)
             | {
                 "incident_id": incident.id,
                 "session_title": head.title,
@@ -173,20 +187,32 @@ def _incidents(session: Session, link: Link) -> Iterator[dict[str, Any]]:
                 "model": message.model or head.model,
                 "cause": incident.cause,
                 "triggers": _joined(incident.triggers),
+                "rule": incident.finding.rule,
                 "quote": incident.finding.quote,
                 "expected": incident.finding.expected,
                 "outcome": incident.outcome,
                 "cycles": incident.cycles,
                 "profile_version": head.profile_version,
-                "incident_url": link(incident.id),
+                "incident_url": link.incident(incident.id),
             }
         )
 
 
-def _cases(session: Session) -> Iterator[str]:
-    """One for each verdict, ending at the answer that it is about."""
-    for label in labels(session):
+def _cases(session: StoredSession) -> Iterator[str]:
+    """One for each verdict, ending at the answer that it is about, or at the reply to its rejection."""
+    rejected = {
+        answer.index: found.source
+        for answer in session.answers
+        for found in answer.findings
+        if found.in_hindsight
+    }
+    for label in triage.labels(session):
         end = None if label.turn is None else label.turn + 1
+        if source := rejected.get(label.turn or -1):
+            replies = (
+                a.index for a in session.answers if a.index >= source and session.messages[a.index].text
+            )
+            label, end = label.model_copy(update={"until": end}), next(replies, source) + 1
         case = {
             "id": f"{session.head.id}#{label.turn}",
             "messages": [to_openai(message) for message in session.messages[:end]],

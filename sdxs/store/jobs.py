@@ -1,7 +1,7 @@
 """Background work. It is queued in the transaction that causes it, and claimed through the database."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from uuid import uuid4
 from sdxs.store.draft import Change
 from sdxs.store.engine import Db, Engine, Row, marks, now
 
-Kind = Literal["review", "alert", "assemble"]
+Kind = Literal["review", "judge", "alert", "assemble"]
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,13 @@ def row(kind: Kind, session_id: str, body: dict[str, Any]) -> Row:
     }
 
 
-def follow(db: Db, changes: list[Change]) -> None:
+def follow(db: Db, changes: list[Change], judging: bool) -> None:
     """Queue the reviews and the alerts, one for each webhook, that these changes call for."""
     due = [change for change in changes if change.review_from is not None]
     rows = [row("review", c.head.id, {"from": c.review_from, "to": c.head.messages}) for c in due]
+    if judging:
+        real = (change for change in changes if change.replies and not change.head.example)
+        rows += [row("judge", change.head.id, {"replies": change.replies}) for change in real]
     if notices := [(change.head.id, notice) for change in changes for notice in change.notices]:
         hooks = json.loads(db.value("SELECT body FROM options WHERE key = 'webhooks'") or "[]")
         rows += [row("alert", id, notice | {"hook": hook["id"]}) for id, notice in notices for hook in hooks]
@@ -57,6 +60,28 @@ class Jobs:
             jobs = [Job(r["id"], r["session_id"], r["attempts"] + 1, json.loads(r["body"])) for r in rows]
             _postpone(db, jobs, seconds, attempts=1)
         return jobs
+
+    def add(self, kind: Kind, bodies: Mapping[str, dict[str, Any]]) -> None:
+        """A job for each session, behind those that are due."""
+        with self._engine.write() as db:
+            db.insert("jobs", [row(kind, id, body) for id, body in bodies.items()])
+
+    def requeue(self, job: Job, body: dict[str, Any]) -> None:
+        """What is left of it goes to the back, unless it was cancelled meanwhile."""
+        sql = "UPDATE jobs SET due_at = ?, attempts = 0, body = ? WHERE id = ?"
+        with self._engine.write() as db:
+            db.query(sql, now(), json.dumps(body), job.id)
+
+    def cancel(self, kind: Kind) -> None:
+        with self._engine.write(f"jobs {kind}") as db:
+            db.query("DELETE FROM jobs WHERE kind = ?", kind)
+
+    def waiting(self, kind: Kind, session_id: str | None = None) -> int:
+        """How many sessions have such a job."""
+        sql = """SELECT count(DISTINCT session_id) FROM jobs
+            WHERE kind = ? AND session_id = coalesce(?, session_id)"""
+        with self._engine.read() as db:
+            return int(db.value(sql, kind, session_id))
 
     def release(self) -> None:
         """Make every job due, at a start where no other process can be holding one."""

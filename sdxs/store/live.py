@@ -9,10 +9,10 @@ from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment
 from sdxs.protocol.terms import State
 from sdxs.store.engine import now
-from sdxs.store.writer import Work, Writer
+from sdxs.store.writer import UnitOfWork, Writer
 
 
-class Live:
+class LiveSession:
     """It is stored with its first message. What `append` and `apply` return is committed."""
 
     def __init__(self, writer: Writer, id: str, details: dict[str, object]) -> None:
@@ -28,7 +28,7 @@ class Live:
     def append(self, *messages: Message) -> Assessment:
         timed = [m if m.time else m.model_copy(update={"time": now()}) for m in masked(messages)]
 
-        def plan(work: Work) -> Assessment:
+        def plan(work: UnitOfWork) -> Assessment:
             draft = work.draft(self.id, **self._details)
             draft.append(timed)
             return draft.monitor.latest
@@ -41,7 +41,7 @@ class Live:
             for e in masked(events)
         ]
 
-        def plan(work: Work) -> Assessment:
+        def plan(work: UnitOfWork) -> Assessment:
             if not work.heads([self.id]):
                 raise NotFound(f"there is no session {self.id!r}")
             draft = work.draft(self.id)

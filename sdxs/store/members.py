@@ -1,6 +1,7 @@
 """Members and their tokens, of which only a hash is kept."""
 
 import hashlib
+import json
 import secrets
 import time
 from contextlib import suppress
@@ -8,7 +9,7 @@ from typing import Literal, get_args
 
 from sdxs.errors import InputError, NotFound, Unavailable
 from sdxs.protocol.record import Record, Time
-from sdxs.store.engine import Engine, now
+from sdxs.store.engine import Db, Engine, now
 
 Role = Literal["ingest", "viewer", "operator", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -26,6 +27,10 @@ def _hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
+def _signed_out(db: Db) -> list[str]:
+    return list(json.loads(db.value("SELECT body FROM options WHERE key = 'signed_out'") or "[]"))
+
+
 class Members:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -34,7 +39,15 @@ class Members:
     def _load(self) -> None:
         with self._engine.read() as db:
             self._accounts = [Account(**row) for row in db.query("SELECT * FROM members ORDER BY name")]
+            self.signed_out = set(_signed_out(db))  # browsers
         self._loaded = time.monotonic()
+
+    def sign_out(self, browser: str) -> None:
+        """Its tabs that are still open are cut off too."""
+        with self._engine.write("options") as db:
+            body = json.dumps([*_signed_out(db), browser][-1000:])
+            db.replace("options", "key", [{"key": "signed_out", "body": body}])
+        self._load()
 
     @property
     def stale(self) -> bool:

@@ -9,14 +9,21 @@ from sdxs.store.engine import Db
 _ALIKE = 64  # sessions read for one key, newest first
 
 
-class Mark(Record):
+class HistoryMark(Record):
     """The conversation as its client saw it after the latest call. It holds digests, and no text."""
 
     digest: str = ""  # of all but the system messages
     recent: tuple[str, ...] = ()  # of each of the latest messages
     system: tuple[str, ...] = ()
     asked: str = ""  # the digest before the answer, where the client got no whole answer
+    stored: int | None = None  # how many stored messages the proxy has seen; others came another way
     partial: bool = False  # it got a part of one
+
+
+def kept(db: Db, keys: Iterable[str]) -> dict[str, str]:
+    """The latest body kept under each of these keys."""
+    rows = db.among("SELECT key, body FROM threads WHERE key IN ? ORDER BY time", set(keys))
+    return {row["key"]: row["body"] for row in rows}
 
 
 class Threads:
@@ -25,9 +32,9 @@ class Threads:
     def __init__(self, db: Db, keys: Iterable[str]) -> None:
         self._db = db
         self._found: dict[str, dict[str, datetime]] = {}  # by key, then by session, oldest first
-        self._marks: dict[str, Mark | None] = {}
+        self._marks: dict[str, HistoryMark | None] = {}
         self._moved: dict[str, tuple[list[str], datetime]] = {}
-        self._kept: list[tuple[str, str, datetime]] = []
+        self._kept: list[tuple[str, str, datetime, str | None]] = []
         sql = (
             "SELECT key, session_id, time FROM (SELECT key, session_id, time, row_number()"
             " OVER (PARTITION BY key ORDER BY time DESC) AS n FROM threads WHERE key IN ?) AS alike"
@@ -44,26 +51,26 @@ class Threads:
                 return id
         return None
 
-    def mark(self, id: str) -> Mark | None:
+    def mark(self, id: str) -> HistoryMark | None:
         if id not in self._marks:
             body = self._db.value("SELECT body FROM threads WHERE session_id = ? AND key = ''", id)
-            self._marks[id] = Mark.model_validate_json(body) if body else None
+            self._marks[id] = HistoryMark.model_validate_json(body) if body else None
         return self._marks[id]
 
-    def move(self, id: str, mark: Mark, keys: list[str], time: datetime) -> None:
+    def move(self, id: str, mark: HistoryMark, keys: list[str], time: datetime) -> None:
         self._marks[id], self._moved[id] = mark, (keys, time)
         for key in keys:
             self._found.setdefault(key, {})[id] = time
 
-    def keep(self, id: str, key: str, time: datetime) -> None:
+    def keep(self, id: str, key: str, time: datetime, body: str | None = None) -> None:
         """A key with a space in it stays as long as its session."""
-        self._kept.append((id, key, time))
+        self._kept.append((id, key, time, body))
         self._found.setdefault(key, {})[id] = time
 
     def save(self) -> None:
-        rows: list[tuple[str, str, datetime, str | None]] = [(*kept, None) for kept in self._kept]
+        rows = list(self._kept)
         for id, (keys, time) in self._moved.items():
-            rows.append((id, "", time, (self._marks[id] or Mark()).compact()))
+            rows.append((id, "", time, (self._marks[id] or HistoryMark()).compact()))
             rows += [(id, key, time, None) for key in keys]
         self._db.among("DELETE FROM threads WHERE strpos(key, ' ') = 0 AND session_id IN ?", self._moved)
         columns = ("session_id", "key", "time", "body")

@@ -85,9 +85,19 @@ class Webhooks:
                 return hook
         raise NotFound(f"there is no webhook {id[:100]!r}")
 
-    def save(self, hook: Hook) -> None:
+    def save(self, hook: Hook) -> Hook:
+        """One with the address and the filters of another is that other, with its new settings."""
+        what = {"url", "events", "causes", "sources", "models"}
         with self._engine.write("options") as db:
-            _write(db, ({known.id: known for known in _hooks(db)} | {hook.id: hook}).values())
+            hooks = {known.id: known for known in _hooks(db)}
+            twins = (
+                id
+                for id, one in hooks.items()
+                if one.model_dump(include=what) == hook.model_dump(include=what)
+            )
+            hook = hook.model_copy(update={"id": hook.id if hook.id in hooks else next(twins, hook.id)})
+            _write(db, (hooks | {hook.id: hook}).values())
+        return hook
 
     def remove(self, id: str) -> None:
         with self._engine.write("options") as db:
@@ -104,9 +114,9 @@ class Webhooks:
 
     def incidents(self, ids: Iterable[str]) -> dict[str, Row]:
         """Those that still stand, each with its session's title."""
-        sql = """SELECT i.id, session_id, time, cause, trigger, tool, i.model, i.source, quote, expected,
-                outcome, title
+        sql = """SELECT i.id, session_id, time, cause, rule, rule_title, trigger, tool, i.model, i.source,
+                quote, expected, i.outcome, title
             FROM incidents i JOIN sessions s ON s.id = session_id
-            WHERE outcome NOT IN ('dismissed', 'superseded') AND i.id IN ?"""
+            WHERE i.outcome NOT IN ('dismissed', 'superseded') AND i.id IN ?"""
         with self._engine.read() as db:
             return {row["id"]: row for row in db.among(sql, set(ids))}

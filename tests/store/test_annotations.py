@@ -7,10 +7,11 @@ import pytest
 
 from sdxs import InputError, Profile, importers
 from sdxs.protocol.archive import Annotation
-from sdxs.protocol.course import incident_id
+from sdxs.protocol.incident_tracker import incident_id
+from sdxs.server import links
 from sdxs.server.backtest import recheck
 from sdxs.store import Filter, Store
-from sdxs.store.export import export
+from sdxs.store.export import ExportLinks, export
 from tests.cases import HEALTHY, LIE, conversation
 from tests.talk import answer, user
 
@@ -28,7 +29,7 @@ def note(store, **fields):
 
 
 def exported(store, format, **filter):
-    return "".join(export(store.lists, format, Filter(**filter), lambda id: f"http://x/incident?id={id}"))
+    return "".join(export(store.lists, format, Filter(**filter), ExportLinks(links.incident, links.replay)))
 
 
 def rows(text):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sdxs.server import backtest
 from sdxs.store import Filter, Store, migrations
 from tests.cases import LIE, MENDED, conversation
 
@@ -45,3 +46,16 @@ def test_every_format_opens_whole_and_can_be_worked_on(tmp_path, number):
         again = store.save([conversation(LIE, "dismissed"), conversation(MENDED, "lie")])
         assert [saved.status for saved in again] == ["unchanged", "grown"]
         assert store.lists.incidents(Filter(session="lie")).items[0].verdict == "confirmed"
+
+
+def test_a_re_check_of_the_first_format_keeps_notes_and_links(tmp_path):
+    (path := tmp_path / "db").write_bytes(gzip.decompress((FORMATS / "1.duckdb.gz").read_bytes()))
+    with Store(path) as store:
+        before = store.session("lie")
+        assert store.profiles.sessions_by_older_rules() == backtest.recheck(store, lambda share: None) > 0
+        after = store.session("lie")
+        assert store.profiles.sessions_by_older_rules() == 0
+    assert after.annotations == before.annotations
+    assert [(i.id, i.finding.rule) for i in after.incidents] == [
+        (before.incidents[0].id, "tools.tests_failed")
+    ]

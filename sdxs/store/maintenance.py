@@ -1,7 +1,8 @@
 """Deleting, backing up and moving."""
 
+import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -22,6 +23,10 @@ def delete_sessions(db: Db, ids: list[str]) -> None:
     db.among("DELETE FROM sessions WHERE id IN ?", ids)
 
 
+def _hashed(id: str) -> str:
+    return hashlib.sha256(id.encode()).hexdigest()
+
+
 def _copy(source: Engine, target: Engine) -> None:
     with source.read() as old, target.write("migrations") as new:
         if any(new.query(f"SELECT 1 FROM {table} LIMIT 1") for table in TABLES):
@@ -31,7 +36,7 @@ def _copy(source: Engine, target: Engine) -> None:
                 new.insert(table, rows)
 
 
-class Upkeep:
+class Maintenance:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._engine = writer.engine
@@ -42,8 +47,15 @@ class Upkeep:
         with self._engine.write(*ids) as db:
             found = db.among("SELECT id FROM sessions WHERE id IN ?", ids)
             delete_sessions(db, ids)
+            db.replace("deleted", "id", [{"id": _hashed(row["id"])} for row in found])
         self._forget(ids)
         return len(found)
+
+    def was_deleted(self, id: str) -> bool:
+        """Whether someone deleted this session, and nobody has imported it on purpose since."""
+        sql = "SELECT 1 FROM deleted WHERE id = ? AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = ?)"
+        with self._engine.read() as db:
+            return bool(db.query(sql, _hashed(id), id))
 
     def _forget(self, ids: list[str]) -> None:
         """What deleted sessions have outside the database: their monitors, and the playground's files."""
@@ -53,28 +65,32 @@ class Upkeep:
             if folder.name in gone:
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def examples(self) -> list[str]:
+    def examples(self, *, annotated: bool = False) -> list[str]:
+        sql = (
+            "SELECT id FROM sessions WHERE example"
+            + " AND id IN (SELECT session_id FROM annotations)" * annotated
+        )
         with self._engine.read() as db:
-            return [row["id"] for row in db.query("SELECT id FROM sessions WHERE example")]
+            return [row["id"] for row in db.query(sql)]
 
-    def count_older(self, days: float) -> int:
+    def older(self, days: float) -> list[str]:
+        """The sessions whose last message is older than this, except the annotated."""
         with self._engine.read() as db:
-            return int(db.value(f"SELECT count(*) FROM sessions WHERE {_OLD}", now() - timedelta(days)))
+            sql = f"SELECT id FROM sessions WHERE {_OLD} ORDER BY stored_at, id"
+            return [row["id"] for row in db.query(sql, now() - timedelta(days))]
 
-    def delete_older(self, days: float) -> int:
-        """Delete the sessions whose last message is older than this, except the annotated."""
-        before, deleted = now() - timedelta(days), 0
-        while True:
-            with self._engine.write() as db:
-                old = f"SELECT id FROM sessions WHERE {_OLD} ORDER BY stored_at, id LIMIT {_AT_ONCE}"
-                locked = {row["id"] for row in db.query(old, before)}
-                db.lock(locked)
-                ids = [row["id"] for row in db.query(old, before) if row["id"] in locked]
-                delete_sessions(db, ids)
+    def delete_older(self, days: float, among: Sequence[str] | None = None) -> int:
+        """Delete them. With `among`, only those of the sessions that someone agreed to lose."""
+        among, deleted = self.older(days) if among is None else among, 0
+        for start in range(0, len(among), _AT_ONCE):
+            with self._engine.write(*(some := among[start : start + _AT_ONCE])) as db:
+                rows = db.among(
+                    f"SELECT id FROM sessions WHERE id IN ? AND {_OLD}", some, now() - timedelta(days)
+                )
+                delete_sessions(db, ids := [row["id"] for row in rows])
             self._forget(ids)
             deleted += len(ids)
-            if not locked:
-                return deleted
+        return deleted
 
     def compact(self) -> None:
         self._engine.compact()
