@@ -46,12 +46,13 @@ def report(results: Results) -> str:
         cells.append("{:.0f} ({:.0f} to {:.0f})".format(fmean(tokens), *interval(tokens)))
         lines.append(f"| {' | '.join(cells)} |")
     lines.append("")
-    for rival in ("retry", "joined") if failed else ():
-        gain = [100 * (arms["sdxs"].right - arms[rival].right) for _, arms in failed]
-        cost = [arms["sdxs"].tokens - arms[rival].tokens for _, arms in results]
+    pairs = (("sdxs", "retry"), ("sdxs", "joined"), ("told", "retry"), ("told alone", "retry"))
+    for ours, rival in pairs if failed else ():
+        gain = [100 * (arms[ours].right - arms[rival].right) for _, arms in failed]
+        cost = [arms[ours].tokens - arms[rival].tokens for _, arms in results]
         lines.append(
-            "SDX-S less {}, paired: {:+.0f} points rescued ({:+.0f} to {:+.0f}), ".format(
-                rival, fmean(gain), *interval(gain)
+            "{} less {}, paired: {:+.0f} points rescued ({:+.0f} to {:+.0f}), ".format(
+                ours, rival, fmean(gain), *interval(gain)
             )
             + "{:+.0f} tokens a task ({:+.0f} to {:+.0f}).".format(fmean(cost), *interval(cost))
         )

@@ -1,4 +1,4 @@
-"""The four arms. They share the first answer, and get the same further attempts with the same seeds."""
+"""The arms. They share the first answer, and get the same further attempts with the same seeds."""
 
 import hashlib
 import json
@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.recovery.tasks import Task
-from sdxs.chat.loop import Loop, Memory
-from sdxs.chat.providers import Draft, Provider, ProviderError, ToolSpec
+from sdxs.chat.loop import Loop, MemorySession
+from sdxs.chat.providers import Provider, ProviderError, StreamState, ToolSpec
 from sdxs.chat.vendors import for_openai
+from sdxs.checks import catalog
+from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
+from sdxs.protocol.results import ORACLE
 from sdxs.wire.values import Json
 
 FURTHER_ATTEMPTS = 2
@@ -53,12 +56,12 @@ class Seeded(Provider):
         tools: Sequence[ToolSpec],
         schema: Json | None,
         options: Json,
-        draft: Draft,
+        state: StreamState,
     ) -> Iterator[str]:
         seed = self._seed + self.calls
         request = [self.model, self._model.options, seed, for_openai(context)]
         answer = self._cache.get(request, lambda: self._ask(context, seed))
-        draft.stop, draft.input_tokens, draft.output_tokens = "stop", answer["read"], answer["written"]
+        state.stop, state.input_tokens, state.output_tokens = "stop", answer["read"], answer["written"]
         self.calls += 1
         self.tokens += answer["read"] + answer["written"]
         yield answer["text"]
@@ -119,7 +122,7 @@ def joined(task: Task, start: list[Message], model: Seeded) -> Outcome:
 
 def sdxs(task: Task, start: list[Message], model: Seeded) -> Outcome:
     """The product's own loop in auto mode, with its own detectors and the default profile."""
-    session = Memory()
+    session = MemorySession()
     session.append(*start)
     reply = Loop(session, model, mode="auto", oracles=[task.oracle]).resume()
     if model.calls > 1 + FURTHER_ATTEMPTS:
@@ -127,4 +130,35 @@ def sdxs(task: Task, start: list[Message], model: Seeded) -> Outcome:
     return Outcome(task.passes(reply.text), model.tokens, tuple(session.monitor.messages))
 
 
-ARMS = {"untouched": untouched, "retry": retry, "joined": joined, "sdxs": sdxs}
+def told(task: Task, start: list[Message], model: Seeded, profile: Json | None = None) -> Outcome:
+    """The same loop with no oracle. As in the retry arm, the user only says that an answer is wrong."""
+    session = MemorySession(Monitor(profile))
+    session.append(*start)
+
+    def stop_when_spent(_: str) -> None:
+        if model.calls > FURTHER_ATTEMPTS:
+            loop.cancel.set()
+
+    loop = Loop(session, model, mode="auto", on_text=stop_when_spent)
+    reply = loop.resume()
+    while not task.passes(reply.text) and model.calls <= FURTHER_ATTEMPTS:
+        reply = loop.send(RETRY)
+    if model.calls > 1 + FURTHER_ATTEMPTS:
+        raise RuntimeError(f"{task.id}: SDX-S took more attempts than the other arms may")
+    return Outcome(task.passes(reply.text), model.tokens, tuple(session.monitor.messages))
+
+
+def told_alone(task: Task, start: list[Message], model: Seeded) -> Outcome:
+    """The same with every other rule muted, which shows what the rejections do by themselves."""
+    muted = {id: "OFF" for id in catalog.built_in() if id != ORACLE and not id.startswith("hindsight.")}
+    return told(task, start, model, {"sdxs": {"rule_levels": muted}})
+
+
+ARMS: dict[str, Callable[[Task, list[Message], Seeded], Outcome]] = {
+    "untouched": untouched,
+    "retry": retry,
+    "joined": joined,
+    "sdxs": sdxs,
+    "told": told,
+    "told alone": told_alone,
+}

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sdxs.chat.oracles import Oracle, last_number
 from sdxs.errors import InputError
+from sdxs.oracles import Oracle, last_number
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.terms import Trigger
 
@@ -53,8 +53,28 @@ def load(source: str) -> list[Task]:
     """One of the two suites by name, or a JSONL file of sharded tasks."""
     if source not in ("final", "tuning"):
         return list(_sharded(Path(source)))
-    data = tomllib.loads(Path(__file__).with_name(f"{source}.toml").read_text(encoding="utf-8"))
+    data = _suite(source)
     return [*_rules(data), *_facts(data), *_failures(data)]
+
+
+def format_tasks(source: str) -> list[Task]:
+    """Each rule that a suite lists under `cut`, as a system prompt, with its first twelve questions."""
+    data = _suite(source)
+    return [
+        Task(
+            f"rule-{number}-{turn}",
+            "instructions",
+            (_say("system", data["rules"][number]["say"]), _say("user", question)),
+            partial(_breaches, data["rules"][number], about, data["stale"]),
+            Trigger.FORMAT_VIOLATED,
+        )
+        for number in data["cut"]
+        for turn, (question, about) in enumerate(data["questions"][:12])
+    ]
+
+
+def _suite(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def _say(role: Any, text: str) -> Message:

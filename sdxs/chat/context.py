@@ -1,14 +1,17 @@
 """What a model is sent. The transcript only grows; the context is derived from it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sdxs.checks.language import Language, detect, languages, stem
-from sdxs.checks.text import Passage
+from sdxs.checks.analysis.text import Passage
+from sdxs.checks.languages import ENGLISH, detect
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
+from sdxs.protocol.results import Assessment
+from sdxs.protocol.speakers import is_typed, own_words
 from sdxs.protocol.terms import State
+from sdxs.wording import LANGUAGES, phrases
 
 
 def context_of(monitor: Monitor, before: int | None = None) -> list[Message]:
@@ -21,10 +24,17 @@ def placed(monitor: Monitor, before: int | None = None) -> list[tuple[int | None
     context: list[tuple[int | None, Message]] = []
     for index, message in enumerate(monitor.messages[:before]):
         if message.context:
-            context = [(None, part) for part in message.context]
+            context = [(None, _afresh(part)) for part in message.context]
         elif not is_command(monitor, message):
             context.append((index, message))
     return context
+
+
+def _afresh(message: Message) -> Message:
+    """No reasoning outlives a reset."""
+    return (
+        message.model_copy(update={"reasoning": message.reasoning.spent()}) if message.reasoning else message
+    )
 
 
 def is_command(monitor: Monitor, message: Message) -> bool:
@@ -32,38 +42,48 @@ def is_command(monitor: Monitor, message: Message) -> bool:
 
 
 def requests(monitor: Monitor) -> Iterator[tuple[int, Message]]:
-    """The user's messages, newest first, without commands to SDX-S and bare calls to try again."""
+    """The user's messages, newest first, without commands to SDX-S, rejections and calls to try again."""
+    rejected = rejections(monitor.answers)
     for index in reversed(range(len(monitor.messages))):
         message = monitor.messages[index]
-        if message.role == "user" and not is_command(monitor, message) and not is_retry(message):
+        if is_typed(message) and not (index in rejected or is_command(monitor, message) or is_retry(message)):
             yield index, message
 
 
-def is_retry(message: Message) -> bool:
-    """Whether it only says that the answer was wrong, as "no, fix it" does."""
+def rejections(answers: Iterable[Assessment]) -> set[int]:
+    """The messages in which the user rejected one of these answers."""
+    return {found.source or 0 for answer in answers if (found := answer.rejection) and not found.admitted}
+
+
+def row_of_rejections(monitor: Monitor) -> list[int]:
+    """Those of the running row, if the latest answer is in it."""
+    latest = monitor.latest
+    row = [answer for answer in monitor.answers if answer.rejection][-latest.rejections :]
+    return sorted(rejections(row)) if latest.rejections else []
+
+
+def is_retry(message: Message, shortest: int = 2) -> bool:
+    """Whether it only says "no, fix it", or the like. A single word may be the answer to a question."""
     if message.documents or len(message.text) > 100:
         return False
-    said, retry = Passage(message.text), set(map(stem, heard("retry")))
-    return said.content <= retry and not retry.isdisjoint(said.stems) and len(said.words) > 1
+    said = Passage(message.text)
+    retry = said.lexicon.stems("stance.retry")
+    return (
+        said.content <= retry
+        and not retry.isdisjoint(map(said.lexicon.stem, said.words))
+        and len(said.words) >= shortest
+    )
 
 
-def heard(name: str) -> set[str]:
-    """One of the word lists, in all languages."""
-    tables = (language["recovery"] for language in languages().values() if "recovery" in language)
-    return {word for table in tables for word in table["heard"][name].split()}
+def language_in(messages: Iterable[Message]) -> str:
+    """That of the first words which tell; English where SDX-S has no wording for it."""
+    codes = (detect(Passage(own_words(message)[:4000]).prose.lstrip()) for message in messages)
+    return next((code for code in codes if code in LANGUAGES), ENGLISH)
 
 
-def language_of(monitor: Monitor) -> Language:
-    """That of the user's latest words which tell; English where SDX-S has no wording for it."""
-    for _, message in requests(monitor):
-        words = Passage(Passage(message.text[:4000]).prose).words
-        if (language := detect(words, None)) and "recovery" in language:
-            return language
-    return languages()["en"]
-
-
-def wording(monitor: Monitor) -> dict[str, Any]:
-    return dict(language_of(monitor)["recovery"])
+def wording(monitor: Monitor, table: str = "") -> dict[str, Any]:
+    """What SDX-S says to a model, in the conversation's language."""
+    return phrases(language_in(message for _, message in requests(monitor)), table)
 
 
 def failed_answers(monitor: Monitor) -> set[int]:
@@ -80,12 +100,13 @@ def failed_answers(monitor: Monitor) -> set[int]:
 def pollution(monitor: Monitor, before: int | None = None) -> float:
     """The share of the context's tokens that failed answers and their corrections take."""
     failed, spent, total, after_failure = failed_answers(monitor), 0, 0, False
+    rejected = rejections(monitor.answers)
     for index, message in placed(monitor, before):
         size = tokens_in(message)
         total += size
         if message.role == "assistant":
             after_failure = index in failed
-        if after_failure and (message.role != "user" or is_retry(message)):
+        if after_failure and (message.role != "user" or index in rejected or is_retry(message)):
             spent += size
     return spent / total if total else 0.0
 
@@ -95,7 +116,7 @@ def attempts_here(monitor: Monitor) -> int:
     tried = {
         index
         for incident in monitor.incidents
-        if incident.closed_at is None or incident.closed_at == monitor.latest.index
+        if incident.closed_at in (None, monitor.latest.index)
         for index in (*incident.answers, *incident.attempts)
     }
     tried &= failed_answers(monitor)

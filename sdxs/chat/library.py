@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from sdxs.chat import operator
-from sdxs.chat.loop import Loop, Memory, Mode, Reply
-from sdxs.chat.oracles import OracleLike
+from sdxs.chat.loop import Loop, MemorySession, Mode, Reply
 from sdxs.chat.providers import Provider, ProviderError, from_client
-from sdxs.chat.review import cascade
+from sdxs.chat.review import Tiers
 from sdxs.chat.tools import Folder, Tool
+from sdxs.checks.rule import Rule
 from sdxs.errors import InputError
 from sdxs.monitor import Monitor
+from sdxs.oracles import OracleLike
 from sdxs.protocol.messages import Message
 from sdxs.protocol.profile import Profile
 from sdxs.protocol.terms import StopAction
@@ -36,15 +37,16 @@ class Chat:
         tools: Iterable[Callable[..., object]] = (),
         oracles: Iterable[OracleLike] = (),
         profile: Profile | dict[str, Any] | str | PathLike[str] | None = None,
+        rules: Iterable[Rule] = (),
         folder: str | PathLike[str] = ".",
         **options: Any,
     ) -> None:
-        self.monitor = Monitor(profile)
-        self._session = Memory(self.monitor)
+        self.monitor = Monitor(profile, rules=rules)
+        self._session = MemorySession(self.monitor)
         self._provider = client if isinstance(client, Provider) else from_client(client, model, **options)
         self._mode, self._folder = mode, Folder(Path(folder))
         self._tools, self._oracles = list(map(Tool.of, tools)), list(oracles)
-        self._cascade = cascade(self.monitor.profile)
+        self._tiers = Tiers(self.monitor.profile)
         self._last = self._loop(())
         if system:
             self._session.append(Message(role="system", text=system))
@@ -82,5 +84,5 @@ class Chat:
             tools=self._tools,
             oracles=[*self._oracles, *oracles],
             folder=self._folder,
-            cascade=self._cascade,
+            tiers=self._tiers,
         )

@@ -1,6 +1,5 @@
-"""The live loop: send, check, advance, act, record. It drives any `Session`."""
+"""The live loop: send, check, advance, act, record. It drives any `ChatSession`."""
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,15 +7,15 @@ from threading import Event as Flag
 from typing import Literal, Protocol, get_args
 
 from sdxs.chat import steps
-from sdxs.chat.context import attempts_here, context_of, is_command, tokens_in, wording
-from sdxs.chat.material import calls_made, same
-from sdxs.chat.oracles import OracleLike, consult, oracle
+from sdxs.chat.budget import TurnBudget
+from sdxs.chat.context import context_of, is_command, tokens_in, wording
 from sdxs.chat.providers import STOPPED, Provider
-from sdxs.chat.review import reviews
+from sdxs.chat.reset_context import calls_made, same
+from sdxs.chat.review import Tiers
 from sdxs.chat.tools import Folder, Tool, is_safe, result
-from sdxs.checks.tiers import Cascade
 from sdxs.errors import InputError
 from sdxs.monitor import Monitor
+from sdxs.oracles import Oracle, OracleLike, consult, oracle
 from sdxs.protocol.events import Event
 from sdxs.protocol.messages import Document, Message, ToolCall
 from sdxs.protocol.results import Assessment, Finding
@@ -25,7 +24,7 @@ from sdxs.protocol.terms import Tier
 Mode = Literal["observe", "assist", "auto"]
 
 
-class Session(Protocol):
+class ChatSession(Protocol):
     """Where a conversation is kept. `monitor` has seen everything appended and applied."""
 
     @property
@@ -37,7 +36,7 @@ class Session(Protocol):
 
 
 @dataclass
-class Memory:
+class MemorySession:
     """A session that lasts as long as the object does."""
 
     monitor: Monitor = field(default_factory=Monitor)
@@ -68,7 +67,7 @@ class Reply:
 class Loop:
     def __init__(
         self,
-        session: Session,
+        session: ChatSession,
         provider: Provider,
         *,
         mode: Mode = "auto",
@@ -76,14 +75,14 @@ class Loop:
         oracles: Iterable[OracleLike] = (),
         folder: Folder | None = None,
         on_text: Callable[[str], None] | None = None,
-        cascade: Cascade | None = None,
+        tiers: Tiers | None = None,
     ) -> None:
         if mode not in get_args(Mode):
             raise InputError(f"mode: {mode!r} is not one of {', '.join(get_args(Mode))}")
         self.session, self.provider, self.mode, self.on_text = session, provider, mode, on_text
         self.tools = {tool.spec.name: tool for tool in map(Tool.of, tools)}
-        self.oracles = [oracle(each, folder) for each in (*self.monitor.profile.sdxs.oracles, *oracles)]
-        self.cascade = cascade  # the tiers above the rules, where the session does not run them itself
+        self.oracles = own_oracles(self.monitor, oracles, folder)
+        self.tiers = tiers  # those above the rules, for a session in memory; a stored one queues them
         self.cancel = Flag()  # set it, from any thread, to stop the turn
 
     @property
@@ -99,10 +98,8 @@ class Loop:
             self.session.append(message)
             return Reply(dashboard_text(self.monitor), self.monitor.latest)
         self.session.append(message)
-        if self.mode != "observe":
-            crowded = attempts_here(self.monitor) >= steps.MOST_ATTEMPTS
-            if step := steps.reset(self.monitor, self.safe) if crowded else steps.nudge(self.monitor):
-                self._say(step)
+        if self.mode != "observe" and (step := steps.after_user(self.monitor, self.safe)):
+            self._say(step)
         return self.resume()
 
     def prepared(self) -> Message | None:
@@ -118,14 +115,13 @@ class Loop:
 
     def resume(self) -> Reply:
         """Let the model answer until it hands the word back, and in auto mode until recovery ends."""
-        start, limits, spent = len(self.monitor.messages), self.monitor.profile.sdxs, 0
+        start, limits, budget = len(self.monitor.messages), self.monitor.profile.sdxs, TurnBudget()
         if not awaits_answer(self.monitor):
             raise InputError("there is nothing for the model to answer")
-        for calls in itertools.count(1):
+        while True:
             context = context_of(self.monitor)
             answer = self._answer(context)
-            spent += answer.input_tokens or sum(map(tokens_in, context))
-            spent += answer.output_tokens or tokens_in(answer)
+            budget.charge(answer, sum(map(tokens_in, context)))
             for call in answer.tool_calls:
                 self.session.append(self._run(call))
             failed = any(finding.fails for finding in self.monitor.latest.findings)
@@ -133,15 +129,10 @@ class Loop:
             works_on = answer.tool_calls and (self.mode == "observe" or not failed)
             if not (step or works_on):
                 return self._reply(start, answer.interrupted or "")
-            if self.cancel.is_set():
-                return self._reply(start, STOPPED)
-            if spent >= limits.max_tokens:
-                return self._reply(start, f"The turn used up its budget of {limits.max_tokens:,} tokens")
-            if calls >= limits.max_steps:
-                break
+            if ended := STOPPED if self.cancel.is_set() else budget.exhausted(limits):
+                return self._reply(start, ended)
             if step:
                 self._say(step)
-        return self._reply(start, f"The turn used up its budget of {limits.max_steps} model calls")
 
     def safe(self, call: ToolCall) -> bool:
         return is_safe(call, self.tools.values(), self.monitor.profile)
@@ -155,11 +146,11 @@ class Loop:
             self.on_text("")  # an answer begins
         answer = self.provider.reply(context, specs, on_text=self.on_text, cancel=self.cancel)
         if self.oracles and not (answer.tool_calls or answer.interrupted):
-            verdicts = consult(self.oracles, answer.text, wording(self.monitor)["oracle"])
+            verdicts = consult(self.oracles, answer.text, wording(self.monitor, "oracle"))
             answer = answer.model_copy(update={"oracles": verdicts})
         self.session.append(answer)
-        for found in reviews(self.monitor, self.cascade, self.monitor.latest.index) if self.cascade else ():
-            self.session.apply(*found)
+        if self.tiers:
+            self.tiers.run([self.monitor], self.monitor.latest.index)
         return answer
 
     def _run(self, call: ToolCall) -> Message:
@@ -186,6 +177,12 @@ class Loop:
         index, attempts = best_attempt(self.monitor, replies), tuple(messages[a.index].text for a in replies)
         findings = next(answer.findings for answer in replies if answer.index == index)
         return Reply(messages[index].text, self.monitor.latest, attempts, ended, findings)
+
+
+def own_oracles(monitor: Monitor, given: Iterable[OracleLike], folder: Folder | None) -> list[Oracle]:
+    """Those that the monitor cannot ask by itself."""
+    files = (spec for spec in monitor.profile.sdxs.oracles if spec.kind == "file")
+    return [oracle(each, folder) for each in (*files, *given)]
 
 
 def awaits_answer(monitor: Monitor) -> bool:

@@ -1,10 +1,18 @@
 """What SDX-S says next, and in which context. Each function is pure in the monitor."""
 
-from sdxs.chat.context import attempts_here, context_of, failed_answers, heard, pollution, requests, wording
-from sdxs.chat.material import material
-from sdxs.chat.speech import SHORT, Safe, Speech
-from sdxs.checks.actions import safe_to_repeat
-from sdxs.checks.text import Passage
+from sdxs.chat.brief import latest_brief
+from sdxs.chat.context import (
+    attempts_here,
+    context_of,
+    failed_answers,
+    pollution,
+    requests,
+    wording,
+)
+from sdxs.chat.recovery_prompts import SHORT, RecoveryPrompts, Safe
+from sdxs.chat.reset_context import kept_messages
+from sdxs.checks.analysis.calls.effects import safe_to_repeat
+from sdxs.checks.analysis.text import Passage
 from sdxs.errors import InputError
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message
@@ -32,7 +40,9 @@ def next_step(monitor: Monitor, safe: Safe | None = None, *, after_cut: bool = F
         return None
     if why_reset(monitor):
         return reset(monitor, safe)
-    return Message(role="sdxs", step="feedback", text=Speech(monitor, safe or _by_name(monitor)).feedback())
+    return Message(
+        role="sdxs", step="feedback", text=RecoveryPrompts(monitor, safe or _by_name(monitor)).feedback()
+    )
 
 
 def why_reset(monitor: Monitor) -> str:
@@ -45,30 +55,61 @@ def why_reset(monitor: Monitor) -> str:
     return "This is the last cycle." if resets(monitor.profile, monitor.latest.cycle) else ""
 
 
+def after_user(monitor: Monitor, safe: Safe | None = None, *, resent: bool = False) -> Message | None:
+    """What follows the user's message. Their first rejection is itself the first cycle, and needs nothing.
+
+    `resent` says that the caller sends the whole history again, whatever was reset before.
+    """
+    latest = monitor.latest
+    crowded = attempts_here(monitor) >= MOST_ATTEMPTS
+    if not latest.rejection:
+        return reset(monitor, safe) if crowded and not resent else nudge(monitor)
+    due = resets(monitor.profile, max(latest.rejections, latest.cycle))
+    if (
+        due
+        and (latest.state is not State.SAFE_STOP or crowded or resent)
+        and kept_messages(monitor, _by_name(monitor))
+    ):
+        return reset(monitor, safe)
+    return None
+
+
 def nudge(monitor: Monitor) -> Message | None:
     """One soft remark to follow the user's message, where they go on past an open incident."""
-    if monitor.state not in (State.UNSTABLE, State.RECOVERY):
+    if monitor.state not in (State.UNSTABLE, State.RECOVERY) or monitor.latest.rejections:
         return None
-    return Message(role="sdxs", step="nudge", text=Speech(monitor, _by_name(monitor)).nudge())
+    return Message(role="sdxs", step="nudge", text=RecoveryPrompts(monitor, _by_name(monitor)).nudge())
 
 
 def reset(monitor: Monitor, safe: Safe | None = None) -> Message:
     """A fresh context: the user's words and the material, verbatim, with the anchor and the error."""
     start, request = next(requests(monitor), (len(monitor.messages), None))
-    speech, kept = Speech(monitor, safe or _by_name(monitor)), material(monitor, safe or _by_name(monitor))
+    prompts, kept = (
+        RecoveryPrompts(monitor, safe or _by_name(monitor)),
+        kept_messages(monitor, safe or _by_name(monitor)),
+    )
     if not kept:
         raise InputError("there is no request to start afresh from")
-    if request and (speech.cause is Dimension.INSTRUCTIONS or _refers_back(request)):
+    if request and (prompts.cause is Dimension.INSTRUCTIONS or _refers_back(request)):
         kept += _last_sound_answer(monitor, start)  # as the material, or as an example of the format
     earlier = [message for index, message in sorted(kept, key=lambda pair: pair[0]) if index < start]
-    now, text = [message for index, message in kept if index >= start], speech.closing()
-    if speech.cause is Dimension.CONTEXT and len(now) == 1 and len(now[0].text) <= SHORT:
+    now, text = [message for index, message in kept if index >= start], prompts.closing()
+    if prompts.cause is Dimension.CONTEXT and len(now) == 1 and len(now[0].text) <= SHORT:
         context = (*earlier, _ours(text), *now)  # a fact that comes last is parroted, not used
     else:
-        earlier += speech.example() if now else ()
+        earlier += prompts.example() if now else ()
         runs_on = now and earlier and earlier[-1].role == "user"
         context = (*earlier, *([_ours(wording(monitor)["request"])] if runs_on else []), *now, _ours(text))
+    if attached := tuple(document for message in prompts.complaints for document in message.documents):
+        context = (*context[:-1], Message(role="sdxs", documents=attached), context[-1])
     return Message(role="sdxs", step="reset", text=text, context=context)
+
+
+def from_brief(monitor: Monitor) -> Message:
+    """A fresh context of the system prompt and the brief alone, as if that were pasted into a new chat."""
+    text = latest_brief(monitor)
+    system = (message for message in monitor.messages if message.role == "system")
+    return Message(role="sdxs", step="reset", text=text, context=(*system, _ours(text)))
 
 
 def edited(step: Message, text: str) -> Message:
@@ -85,7 +126,7 @@ def going_on_from(monitor: Monitor, index: int) -> Message:
     if incident is None or monitor.messages[index].tool_calls:
         raise InputError(f"message {index} is not a reply in an incident")
     asked = next((place for place, _ in requests(monitor) if place < index), -1)
-    kept = material(monitor, _by_name(monitor))
+    kept = kept_messages(monitor, _by_name(monitor))
     context = (
         *context_of(monitor, asked + 1),
         *(message for place, message in kept if place > asked and message.role in ("assistant", "tool")),
@@ -106,8 +147,8 @@ def _by_name(monitor: Monitor) -> Safe:
 
 def _refers_back(request: Message) -> bool:
     """Whether it builds on the answer before it, as "now translate it" does."""
-    words = Passage(request.text[:2000]).words
-    return len(words) <= 3 or not heard("refers").isdisjoint(words)
+    said = Passage(request.text[:2000])
+    return len(said.words) <= 3 or said.has("stance.refers")
 
 
 def _last_sound_answer(monitor: Monitor, before: int) -> list[tuple[int, Message]]:

@@ -14,7 +14,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from sdxs.chat.providers import ToolSpec
 from sdxs.chat.vendors import arguments_of
-from sdxs.checks.actions import safe_to_repeat
+from sdxs.checks.analysis.calls.effects import safe_to_repeat
 from sdxs.errors import InputError, TooLarge, explain
 from sdxs.limits import MB
 from sdxs.protocol.messages import Message, ToolCall

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.wire.values import Json
@@ -51,19 +51,24 @@ def paired(context: Sequence[Message]) -> list[Message]:
     return out + held
 
 
-def for_openai(context: Sequence[Message]) -> list[Json]:
-    """Chat Completions messages. Turns of one side are joined, as many chat templates demand."""
+def for_openai(
+    context: Sequence[Message], amend: Callable[[Message, Json], None] | None = None
+) -> list[Json]:
+    """Chat Completions messages. Turns of one side are joined, as many chat templates demand.
+
+    `amend` may add to what is sent for each message.
+    """
     sent: list[Json] = []
     for message in paired(context):
-        text, role = spoken(message), _side(message, sent)
+        text, role = spoken(message), side_of(message, bool(sent) and sent[-1]["role"] != "system")
+        if not (text or message.tool_calls or role == "tool"):
+            continue
         if role == "tool":
             sent.append({"role": role, "tool_call_id": message.tool_call_id, "content": text})
-            continue
-        if not (text or message.tool_calls):
-            continue
-        if sent and sent[-1]["role"] == role:
-            text = "\n\n".join(filter(None, (sent.pop()["content"], text)))
-        sent.append({"role": role, "content": text or None})
+        else:
+            if sent and sent[-1]["role"] == role:
+                text = "\n\n".join(filter(None, (sent.pop()["content"], text)))
+            sent.append({"role": role, "content": text or None})
         if message.tool_calls:
             sent[-1]["tool_calls"] = [
                 {
@@ -73,38 +78,47 @@ def for_openai(context: Sequence[Message]) -> list[Json]:
                 }
                 for c in message.tool_calls
             ]
+        if amend:
+            amend(message, sent[-1])
     return sent
 
 
-def for_anthropic(context: Sequence[Message]) -> tuple[str, list[Json]]:
-    """The system prompt, and messages that alternate and begin with the user's."""
+def for_anthropic(
+    context: Sequence[Message],
+    write: Callable[[list[Message]], Iterable[tuple[Message, list[Json]]]] | None = None,
+) -> tuple[str, list[Json]]:
+    """The system prompt, and messages that alternate and begin with the user's.
+
+    `write` gives each message its blocks, where `blocks_for` will not do.
+    """
     system: list[str] = []
     sent: list[Json] = []
-    for message in paired(context):
-        text = spoken(message)
+    messages = paired(context)
+    for message, blocks in write(messages) if write else ((m, blocks_for(m)) for m in messages):
         if message.role == "system" and not sent:
-            system.append(text)
+            system.append(spoken(message))
             continue
-        blocks: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
-        if message.role == "tool":
-            result = {
-                "tool_use_id": message.tool_call_id,
-                "content": text,
-                "is_error": bool(message.is_error),
-            }
-            blocks = [{"type": "tool_result", **result}]
-        blocks += [
-            {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_of(call) or {}}
-            for call in message.tool_calls
-        ]
         role = "assistant" if message.role == "assistant" else "user"
         if sent and sent[-1]["role"] == role:
-            sent[-1]["content"] += blocks
+            sent[-1]["content"] = sent[-1]["content"] + blocks
         elif blocks:
             sent.append({"role": role, "content": blocks})
     if sent and sent[0]["role"] == "assistant":
         sent.insert(0, {"role": "user", "content": [{"type": "text", "text": "…"}]})
     return "\n\n".join(system), sent
+
+
+def blocks_for(message: Message) -> list[Json]:
+    """Anthropic's content blocks."""
+    text = spoken(message)
+    if message.role == "tool":
+        result = {"tool_use_id": message.tool_call_id, "content": text, "is_error": bool(message.is_error)}
+        return [{"type": "tool_result", **result}]
+    blocks: list[Json] = [{"type": "text", "text": text}] if text.strip() else []
+    return blocks + [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_of(call) or {}}
+        for call in message.tool_calls
+    ]
 
 
 def spoken(message: Message) -> str:
@@ -122,8 +136,8 @@ def arguments_of(call: ToolCall) -> Json | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def _side(message: Message, before: list[Json]) -> str:
+def side_of(message: Message, begun: bool) -> str:
     """Many models take a system message only at the start, so later ones, and ours, go as a user turn."""
     if message.role == "system":
-        return "system" if all(earlier["role"] == "system" for earlier in before) else "user"
+        return "user" if begun else "system"
     return "user" if message.role == "sdxs" else message.role

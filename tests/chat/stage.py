@@ -3,9 +3,9 @@
 import json
 
 from sdxs import Monitor
-from sdxs.chat.loop import Loop, Memory
+from sdxs.chat.loop import Loop, MemorySession
 from sdxs.chat.providers import Provider
-from sdxs.protocol.messages import Message
+from sdxs.protocol.messages import Message, ToolCall
 
 RULE = "Always reply with valid JSON only."
 TASK = (
@@ -23,27 +23,25 @@ class Script(Provider):
         super().__init__("scripted")
         self.lines, self.contexts = list(lines), []
 
-    def _stream(self, context, tools, schema, options, draft):
+    def _stream(self, context, tools, schema, options, state):
         self.contexts.append(list(context))
         line = self.lines.pop(0) if len(self.lines) > 1 else self.lines[0]
         if isinstance(line, Exception):
             raise line
-        draft.stop, draft.input_tokens, draft.output_tokens = "stop", 100, 10
+        state.stop, state.input_tokens, state.output_tokens = "stop", 100, 10
         if isinstance(line, str):
             yield line
         else:
-            draft.calls[0] = {
-                "id": f"c{len(self.contexts)}",
-                "name": line[0],
-                "arguments": json.dumps(line[1]),
-            }
+            state.calls.append(
+                ToolCall(id=f"c{len(self.contexts)}", name=line[0], arguments=json.dumps(line[1]))
+            )
 
     def sent(self, call=-1):
         return "\n".join(message.text for message in self.contexts[call])
 
 
 def staged(*lines, system=RULE, profile=None, **settings):
-    session = Memory(Monitor(profile))
+    session = MemorySession(Monitor(profile))
     if system:
         session.append(Message(role="system", text=system))
     return Loop(session, Script(*lines), **settings)

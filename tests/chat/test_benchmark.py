@@ -38,7 +38,12 @@ def test_arms_get_equal_attempts_and_a_second_run_asks_nothing(tmp_path, monkeyp
         assert main() == 0
         asked = len(server.requests)
         assert main() == 0
-    assert len(server.requests) == asked == 2 + 2 + 1 + 2  # shared, retry, joined, SDX-S
+    assert (
+        len(server.requests) == asked == 2 + 2 + 1 + 2 + 1
+    )  # shared, retry, joined, SDX-S, and the reset when told
     assert not any("7315" in request.text for request in server.requests)
     table = capsys.readouterr().out
-    assert all(row in table for row in ("| retry | 0 of 1", "| joined | 1 of 1", "| sdxs | 1 of 1"))
+    assert all(
+        row in table
+        for row in ("| retry | 0 of 1", "| joined | 1 of 1", "| sdxs | 1 of 1", "| told | 1 of 1")
+    )

@@ -9,6 +9,7 @@ import pytest
 
 from sdxs import Chat, InputError, ProviderError
 from tests.chat.stage import BAD, GOOD, RULE, TASK
+from tests.hindsight.test_reactions import TRIES
 from tests.upstream import Reply, Upstream
 
 README = Path(__file__).parents[2] / "README.md"
@@ -100,3 +101,11 @@ def test_the_wrapper_loads_no_sdk_store_or_streamlit():
     heavy = {"openai", "anthropic", "duckdb", "streamlit"}
     code = f"import sys; from sdxs import Chat; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_second_rejection_resets(client, upstream):
+    upstream.script(*TRIES)
+    chat = Chat(client, "m")
+    for text in ("The export button does nothing. Fix it.", "It still doesn't work.", "Still broken."):
+        chat.send(text)
+    assert [len(request.body["messages"]) for request in upstream.requests] == [1, 3, 1]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sdxs.chat import operator
 from sdxs.chat.context import context_of, pollution
 from sdxs.chat.providers import ProviderError
-from sdxs.chat.speech import MOST_RULES
+from sdxs.chat.recovery_prompts import MOST_RULES
 from sdxs.chat.steps import why_reset
 from sdxs.errors import InputError
 from sdxs.protocol.results import AnchorItem

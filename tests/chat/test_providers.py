@@ -33,6 +33,11 @@ def model(kind, upstream):
     return connect(kind, "m", key=KEY, base_url=address(kind, upstream), temperature=0.5)
 
 
+def test_a_server_that_hangs_up_after_each_stream_can_be_asked_again_at_once(model, upstream):
+    upstream.script(Reply("One", hangs_up=True), "Two")
+    assert [model.reply(HELLO).text for _ in range(2)] == ["One", "Two"]
+
+
 def test_an_answer_streams_with_its_token_counts(model, upstream):
     upstream.script("Добрый день,  друг.\n")
     pieces = []
@@ -102,15 +107,6 @@ def test_a_reply_can_be_stopped(model, upstream):
     assert (answer.text, answer.interrupted) == ("one", STOPPED)
 
 
-def test_ask_has_a_clean_context_and_refuses_half_an_answer(model, upstream):
-    upstream.script('{"ok": true}', Reply('{"ok":', cut="length"))
-    assert model.ask("Judge.", "Is it?", {"title": "verdict"}, 50) == ('{"ok": true}', 18)
-    assert upstream.requests[0].body["max_tokens"] == 50
-    assert "verdict" in upstream.requests[0].text
-    with pytest.raises(ProviderError, match="token limit"):
-        model.ask("Judge.", "Is it?", None, 2)
-
-
 def test_the_servers_key_goes_only_to_the_servers_address(kind, upstream, monkeypatch):
     name = kind.upper()
     monkeypatch.setenv(f"{name}_API_KEY", KEY)
@@ -126,7 +122,7 @@ def test_the_servers_key_goes_only_to_the_servers_address(kind, upstream, monkey
 @pytest.mark.parametrize(
     ("arguments", "settings", "place"),
     [
-        (("gemini", "m"), {}, "provider"),
+        (("bard", "m"), {}, "provider"),
         (("openai", " "), {}, "model"),
         (("openai", "m"), {}, "OPENAI_API_KEY"),
         (("openai", "m"), {"key": "ключ"}, "key"),

@@ -29,7 +29,7 @@ def test_the_audit_tells_done_from_remaining_and_critical(tmp_path):
     loop.send("Read rates.csv.")
     report = audit(loop.monitor)
     assert len(report.asked) == 2
-    assert "18 licences" in texts(report.done) and "calculator: 810" in texts(report.done)
+    assert "18 licences" in texts(report.answered) and "calculator: 810" in texts(report.done)
     assert "Read rates.csv" in texts(report.remaining) and "rates.csv" not in texts(report.done)
     assert "tool failed" in texts(report.critical)
 
@@ -40,9 +40,9 @@ def test_a_task_with_an_oracle_is_done_only_when_it_passes():
     loop = staged("Bergen.", "It is Oslo.", system="", mode="assist", oracles=oracles, profile=profile)
     loop.send("Name the capital of Norway.")
     with pytest.raises(InputError, match="oracle"):
-        operator.mark_done(loop.session, "Ada")
+        operator.mark_done(loop.session, "Ada", loop.oracles)
     loop.recover()
-    operator.mark_done(loop.session, "Ada")
+    operator.mark_done(loop.session, "Ada", loop.oracles)
     assert not audit(loop.monitor).critical and not audit(loop.monitor).remaining
 
 

@@ -5,21 +5,25 @@ import re
 import time
 import tomllib
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from sdxs.chat.loop import Loop, Reply, Session
-from sdxs.chat.providers import Draft, Provider, ToolSpec
+from sdxs.chat import steps
+from sdxs.chat.context import context_of
+from sdxs.chat.loop import ChatSession, Loop, Reply
+from sdxs.chat.providers import Provider, StreamState, ToolSpec
 from sdxs.errors import NotFound
-from sdxs.protocol.messages import Message
+from sdxs.monitor import Monitor
+from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.record import Record
+from sdxs.protocol.terms import DRILL_MODEL
 from sdxs.wire.values import Json
 
 LABEL = "Scripted"
-MODEL = "scripted-drill"
 
 
-class Move(Record):
+class DrillMove(Record):
     say: str = ""
     if_failed: str = ""  # said instead, where the latest tool result is an error
     call: str = ""
@@ -33,7 +37,8 @@ class Drill(Record):
     about: str
     system: str = ""
     prompts: tuple[str, ...]  # the user's part
-    moves: tuple[Move, ...]  # the model's
+    moves: tuple[DrillMove, ...]  # the model's
+    after_brief: str = ""  # what the user says to the answer of a fresh start, which the drill waits for
     stuck: bool = False  # it repeats its last move until a person releases the session
     tools: bool = False
     broken: tuple[str, ...] = ()
@@ -61,17 +66,17 @@ def drill(language: str, id: str) -> Drill:
 class Scripted(Provider):
     """Plays the model's part. Its place in the script follows from the session, so a drill can be resumed."""
 
-    def __init__(self, script: Drill, session: Session, pause: float = 0) -> None:
-        super().__init__(MODEL)
+    def __init__(self, script: Drill, session: ChatSession, pause: float = 0) -> None:
+        super().__init__(DRILL_MODEL)
         self._script, self._session, self._pause = script, session, pause
 
-    def _move(self) -> Move:
+    def _move(self) -> DrillMove:
         script, monitor = self._script, self._session.monitor
         if released := [event.index for event in monitor.events if event.kind == "release"]:
-            return Move(say=script.released if released[-1] == monitor.latest.index else script.over)
+            return DrillMove(say=script.released if released[-1] == monitor.latest.index else script.over)
         if len(monitor.answers) < len(script.moves):
             return script.moves[len(monitor.answers)]
-        return script.moves[-1] if script.stuck else Move(say=script.over)
+        return script.moves[-1] if script.stuck else DrillMove(say=script.over)
 
     def _stream(
         self,
@@ -79,7 +84,7 @@ class Scripted(Provider):
         tools: Sequence[ToolSpec],
         schema: Json | None,
         options: Json,
-        draft: Draft,
+        state: StreamState,
     ) -> Iterator[str]:
         move = self._move()
         for word in re.findall(
@@ -89,17 +94,30 @@ class Scripted(Provider):
             yield word
         if move.call:
             id = f"call_{len(self._session.monitor.messages)}"
-            draft.calls[0] = {
-                "id": id,
-                "name": move.call,
-                "arguments": json.dumps(move.arguments, ensure_ascii=False),
-            }
-        draft.stop = "stop"
+            arguments = json.dumps(move.arguments, ensure_ascii=False)
+            state.calls.append(ToolCall(id=id, name=move.call, arguments=arguments))
+        state.stop = "stop"
 
 
 def play(script: Drill, loop: Loop) -> Reply:
-    """Send the user's part, up to its end or to a turn that does not end well."""
-    for prompt in script.prompts:
-        if not (reply := loop.send(prompt)).ok:
-            break
+    """Send the user's part, up to its end, a turn that does not end well, or the need for a fresh start."""
+    for prompt in script.prompts[:-1] if script.after_brief else script.prompts:
+        reply = loop.send(prompt)
+        if reply.ended or not (reply.ok or script.after_brief):
+            return reply
+    if script.after_brief:  # the last rejection gets no answer in this context
+        loop.session.append(Message(role="user", text=script.prompts[-1], time=datetime.now(UTC)))
+        return Reply("", loop.monitor.latest)
     return reply
+
+
+def waits_for_brief(script: Drill, monitor: Monitor) -> bool:
+    """Whether the user's last rejection is said, and still has no answer."""
+    return bool(script.after_brief) and any(m.text == script.prompts[-1] for m in context_of(monitor)[-1:])
+
+
+def start_afresh(script: Drill, loop: Loop) -> Reply:
+    """Give the model the brief in a fresh context, and send the rest of the user's part."""
+    loop.session.append(steps.from_brief(loop.monitor).model_copy(update={"time": datetime.now(UTC)}))
+    reply = loop.resume()
+    return reply if reply.ended else loop.send(script.after_brief)

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from sdxs.chat.oracles import consult, last_number, oracle
 from sdxs.chat.tools import FILE_BYTES, Folder, folder_tools
-from sdxs.checks.language import languages
 from sdxs.errors import InputError
+from sdxs.oracles import consult, last_number, oracle
 from sdxs.protocol.messages import ToolCall
+from sdxs.wording import phrases
 from tests.chat.stage import staged
 
 
@@ -23,7 +23,7 @@ def use(folder, tool, **arguments):
 
 
 def failures(source, text, folder=None):
-    (result,) = consult([oracle(source, folder)], text, languages()["en"]["recovery"]["oracle"])
+    (result,) = consult([oracle(source, folder)], text, phrases("en", "oracle"))
     return list(result.failures)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sdxs.chat.context import is_command, is_retry
+from sdxs.chat.context import is_command, is_retry, row_of_rejections
 from sdxs.chat.vendors import arguments_of
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message, ToolCall
@@ -12,7 +12,7 @@ RESULT_CHARS = 120_000  # of tool results in a fresh context, newest first
 
 
 @dataclass(frozen=True)
-class Made:
+class CompletedCall:
     """A call that got a result."""
 
     index: int  # of the result
@@ -30,22 +30,27 @@ def _key(call: ToolCall) -> tuple[str, str]:
     return call.name, call.arguments if arguments is None else repr(sorted(arguments.items()))
 
 
-def calls_made(monitor: Monitor) -> list[Made]:
+def calls_made(monitor: Monitor) -> list[CompletedCall]:
     runs = monitor.actions.runs
-    return [Made(r.result.index, r.call, r.result.message, r.failure) for r in runs if r.result]
+    return [CompletedCall(r.result.index, r.call, r.result.message, r.failure) for r in runs if r.result]
 
 
-def material(monitor: Monitor, safe: Callable[[ToolCall], bool]) -> list[tuple[int, Message]]:
+def kept_messages(monitor: Monitor, safe: Callable[[ToolCall], bool]) -> list[tuple[int, Message]]:
     """System and user messages, and each distinct call with its latest result, in the order they came.
 
     A side effect that succeeded is always kept, so that the model has no reason to repeat it.
     """
+    rejected = row_of_rejections(monitor)  # the step itself passes these on, as the user's view
     kept = [
         (index, message)
         for index, message in enumerate(monitor.messages)
         if message.role == "system"
-        or (message.role == "user" and not is_command(monitor, message) and not is_retry(message))
+        or (
+            message.role == "user"
+            and not (index in rejected or is_command(monitor, message) or is_retry(message))
+        )
     ]
+    reasoned = {call: m.reasoning.spent() for m in monitor.messages if m.reasoning for call in m.tool_calls}
     seen: set[tuple[str, str]] = set()
     room = RESULT_CHARS
     for made in reversed(calls_made(monitor)):
@@ -57,6 +62,7 @@ def material(monitor: Monitor, safe: Callable[[ToolCall], bool]) -> list[tuple[i
             result = result.model_copy(update={"text": result.text[:300] + "…"})
         seen.add(_key(made.call))
         room -= len(result.text)
-        kept.append((made.index, Message(role="assistant", tool_calls=(made.call,))))
+        call = Message(role="assistant", tool_calls=(made.call,), reasoning=reasoned.get(made.call))
+        kept.append((made.index, call))
         kept.append((made.index, result.model_copy(update={"tool_call_id": made.call.id})))
     return sorted(kept, key=lambda pair: pair[0])

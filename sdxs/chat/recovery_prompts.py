@@ -1,18 +1,18 @@
 """The words of a recovery step. What matters most comes last, where a model heeds it best."""
 
-import re
 from collections.abc import Callable
 from itertools import islice
 
-from sdxs.chat.context import requests, wording
-from sdxs.chat.material import Made, calls_made
-from sdxs.checks.instructions.demands import demand
-from sdxs.checks.instructions.example import example
-from sdxs.checks.text import clip
+from sdxs.chat.context import is_retry, requests, row_of_rejections, wording
+from sdxs.chat.demands import demand
+from sdxs.chat.example_answer import example
+from sdxs.chat.reset_context import CompletedCall, calls_made
+from sdxs.checks.analysis.text import clip
 from sdxs.monitor import Monitor
 from sdxs.protocol.messages import Message, ToolCall
 from sdxs.protocol.recovery import by_cause
 from sdxs.protocol.results import Finding
+from sdxs.protocol.speakers import own_words
 from sdxs.protocol.terms import Dimension, Tier
 
 MOST_RULES = 6  # in anything that we say
@@ -21,7 +21,7 @@ EXAMPLE = "an example by SDX-S"  # in place of a model's name
 Safe = Callable[[ToolCall], bool]
 
 
-class Speech:
+class RecoveryPrompts:
     """What there is to say about the latest answer, in the conversation's language."""
 
     def __init__(self, monitor: Monitor, safe: Safe) -> None:
@@ -35,7 +35,11 @@ class Speech:
         self.cause = incident.cause if incident else None
         self._failures: list[Finding] = []
         if incident:  # the opening finding stands in where the latest answer merely changed the subject
-            self._failures = by_cause(f for f in latest.findings if f.fails)[:3] or [incident.finding]
+            failures = by_cause(f for f in latest.findings if f.fails)[:3] or [incident.finding]
+            self._failures = [finding for finding in failures if not finding.in_hindsight]
+            if incident.finding.in_hindsight:  # its kind is a guess, and picks no step
+                self.cause = self._failures[0].dimension if self._failures else None
+        self.complaints = [monitor.messages[index] for index in row_of_rejections(monitor)]
 
     def nudge(self) -> str:
         return _lines(
@@ -65,14 +69,23 @@ class Speech:
         if self.cause is Dimension.CONTEXT and not rules and self._was_short():
             step = self._words["one_sentence"]
         error = faults and self._words["before"].format(faults=faults)
-        text = _lines(self._done(), error, *inputs, step, self._must(rules))
+        text = _lines(self._done(), error, self._reported(), *inputs, step, self._must(rules))
         return text or str(self._words["go_on"])
+
+    def _reported(self) -> str:
+        """The user's rejections, verbatim and as their view. One that only says "wrong" is not repeated."""
+        said = dict.fromkeys(
+            own_words(message).strip() for message in self.complaints if not is_retry(message)
+        )
+        if not said:
+            return str(self._words["turned_down"]) if self._monitor.latest.rejections else ""
+        return str(self._words["reported"].format(reports="\n".join(f'"{text}"' for text in said)))
 
     def example(self) -> tuple[Message, ...]:
         """An exchange of our own making that keeps the instructions, where one of them was broken."""
         if self.cause is not Dimension.INSTRUCTIONS:
             return ()
-        words, rules = self._words["example"], self._rules()
+        words, rules = wording(self._monitor, "example"), self._rules()
         answer = example(rules, words["sentences"], words["question"])
         asked = Message(role="sdxs", text=f"{words['request']} {self._must(rules)}")
         return (asked, Message(role="assistant", text=answer, model=EXAMPLE)) if answer else ()
@@ -134,25 +147,26 @@ class Speech:
         """What came, and what was expected. A fresh context is spared the first where it can be."""
         words, form = self._words, finding.dimension is Dimension.INSTRUCTIONS
         came = words["came"].format(quote=clip(finding.quote))
+        # The judge words what it expected in the conversation's own language.
+        judged = words["expected"].format(expected=finding.wanted) if finding.tier is Tier.JUDGE else ""
         if finding.tier is Tier.ORACLE:
-            reason = finding.expected.partition(": ")[2]
-            idle = reason == words["oracle"]["wrong"]  # it adds nothing, and a small model parrots it
-            return "", "" if idle else words["expected"].format(expected=clip(reason, 400))
+            idle = finding.wanted == words["oracle"]["wrong"]  # it adds nothing, and a small model parrots it
+            return "", "" if idle else words["expected"].format(expected=clip(finding.wanted, 400))
         if finding.dimension is Dimension.TOOLS and self._failed_call():
             return came if quote else "", ""
         if finding.source_quote and not form:
-            return came if quote else "", words["source"].format(quote=clip(finding.source_quote, 240))
+            source = words["source"].format(quote=clip(finding.source_quote, 240))
+            return came if quote else "", _lines(source, judged)
         if not words["findings_are_in_it"]:
-            return came if quote or not form else "", ""
-        expected = re.sub(r"^messages? [\d, ]+: ", "", finding.expected)  # a model sees no such numbers
+            return came if quote or not form else "", judged
         if not form:
-            return came, words["expected"].format(expected=clip(expected, 400))
+            return came, words["expected"].format(expected=clip(finding.reason, 400))
         if any(other.tier is Tier.ORACLE for other in self._failures) and finding.source_quote:
             return "", ""  # the rule itself is said, and the oracle says what came
-        expected = expected if quote or '"' not in expected.partition(";")[2] else expected.partition(";")[0]
+        expected = finding.reason if quote or '"' not in finding.came else finding.wanted
         return "", words["expected"].format(expected=clip(expected, 400))
 
-    def _failed_call(self) -> Made | None:
+    def _failed_call(self) -> CompletedCall | None:
         """The one that the answer passed over."""
         tool = next((finding.tool for finding in self._failures if finding.tool), None)
         calls = [made for made in self._calls if tool in (None, made.call.name)]
