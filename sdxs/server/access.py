@@ -11,11 +11,13 @@ from typing import Literal
 from starlette.requests import HTTPConnection
 
 from sdxs import settings
-from sdxs.server import runtime
+from sdxs.server import internals, runtime
 from sdxs.server.links import is_loopback
+from sdxs.server.runtime import process
 from sdxs.store.members import Role
 
 COOKIE = "sdxs_token"
+BROWSER = "sdxs_browser"  # a cookie with a random id, which grants nothing
 MEMBER_HEADER = "x-sdxs-member"  # set by the gate, which drops any that a client sent
 
 Need = Role | Literal["command"]
@@ -50,7 +52,7 @@ def member_of(headers: Mapping[str, str]) -> Member:
     return Member(*json.loads(value)) if value else ALONE
 
 
-def need(method: str, path: str) -> Need | None:
+def required_role(method: str, path: str) -> Need | None:
     """The least role for a request; None where anyone may make it."""
     if path in (*HEALTH, "/signin", "/signout"):
         return None
@@ -63,14 +65,14 @@ def need(method: str, path: str) -> Need | None:
     return "viewer" if method in ("GET", "HEAD") else "operator"
 
 
-def signing_in() -> bool:
+def sign_in_required() -> bool:
     """Whether members must sign in. Tokens for programs alone do not close the door."""
     people = any(account.role != "ingest" for account in runtime.store().members.all())
-    return people or runtime.exposed or bool(settings.get("TRUSTED_HEADER"))
+    return people or process.exposed or bool(settings.get("TRUSTED_HEADER"))
 
 
 def holder(token: str) -> Member | None:
-    if secrets.compare_digest(token.encode(errors="replace"), runtime.COMMAND_TOKEN.encode()):
+    if secrets.compare_digest(token.encode(errors="replace"), process.command_token.encode()):
         return Member("command line", "command")
     account = runtime.store().members.holder(token)
     return Member(account.name, account.role) if account else None
@@ -87,19 +89,20 @@ def identify(connection: HTTPConnection, url_token: str = "") -> Member | None:
         token = headers.get("authorization", "").removeprefix("Bearer ")
     if token:
         return holder(token.strip())
-    if not signing_in():
+    if not sign_in_required():
         return ALONE if is_loopback(connection.url.hostname or "") else None
     if (name := headers.get(settings.get("TRUSTED_HEADER"), "").strip()) and _from_proxy(connection):
         return _vouched_for(name.encode("latin-1").decode(errors="replace")[:200])
+    if connection.cookies.get(BROWSER) in runtime.store().members.signed_out:
+        return None
     return holder(connection.cookies.get(COOKIE, ""))
 
 
 def _from_proxy(connection: HTTPConnection) -> bool:
     if not (client := connection.client):
         return False
-    # Port 0 shows that uvicorn put X-Forwarded-For in place of the address of a peer on loopback.
     with suppress(ValueError):
-        peer = ip_address(client.host if client.port else "127.0.0.1")
+        peer = ip_address(internals.peer_host(client))
         peer = getattr(peer, "ipv4_mapped", None) or peer
         return any(peer in ip_network(net) for net in settings.listed("TRUSTED_PROXIES", "127.0.0.1 ::1"))
     return False

@@ -3,8 +3,10 @@
 import json
 import logging
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 from html import escape
+from threading import Thread
 from typing import Any
 
 import httpx2
@@ -15,7 +17,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from sdxs import limits, settings
-from sdxs.errors import InputError, explain
+from sdxs.errors import InputError, Unavailable, explain
+from sdxs.protocol.results import headline
 from sdxs.protocol.terms import Trigger
 from sdxs.server import links, runtime
 from sdxs.server.http import read_body
@@ -57,19 +60,30 @@ def adopt_environment(store: Store) -> None:
 class Alerts:
     """An alert is sent at least once: one cut off by a crash is sent again."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, patience: float | None = None) -> None:
+        """Each hook is told in a thread of its own. A step waits `patience` seconds at most for one."""
+        self._store, self._patience = store, patience
+        self._sending: dict[str, Thread] = {}
 
     def step(self) -> bool:
         jobs = self._store.jobs.claim("alert", _AT_ONCE, _CLAIM_SECONDS)
         hooks = {hook.id: hook for hook in self._store.webhooks.all()} if jobs else {}
         for id in dict.fromkeys(job.body["hook"] for job in jobs):
             own = [job for job in jobs if job.body["hook"] == id]
-            if id in hooks:
-                self._deliver(hooks[id], own)
-            else:
+            if id not in hooks:
                 self._store.jobs.finish(own)
+            elif id in self._sending and self._sending[id].is_alive():
+                self._store.jobs.postpone(own, _FIRST_PAUSE_SECONDS)
+            else:
+                self._sending[id] = Thread(target=self._send, args=(hooks[id], own), daemon=True)
+                self._sending[id].start()
+        for thread in self._sending.values():
+            thread.join(self._patience)
         return bool(jobs)
+
+    def _send(self, hook: Hook, jobs: list[Job]) -> None:
+        with suppress(Unavailable):  # the jobs are due again when their claim runs out
+            self._deliver(hook, jobs)
 
     def _deliver(self, hook: Hook, jobs: list[Job]) -> None:
         store, before = self._store, self._store.webhooks.delivery(hook.id)
@@ -115,7 +129,11 @@ def _wanted(hook: Hook, event: str, row: Row) -> bool:
 
 
 def _item(event: str, row: Row) -> Row:
-    told = {"event": event, "headline": Trigger(row["trigger"]).headline, "url": links.incident(row["id"])}
+    told = {
+        "event": event,
+        "headline": headline(row["rule"], Trigger(row["trigger"]), row["rule_title"]),
+        "url": links.incident(row["id"]),
+    }
     return row | told | {"time": row["time"].isoformat()}
 
 
@@ -177,8 +195,7 @@ async def _add(request: Request) -> Response:
         fields = None
     if not isinstance(fields, dict) or "id" in fields:
         raise InputError('the request body must be a JSON object with no id, such as {"url": "https://…"}')
-    hook = hook_of(fields)
-    await to_thread.run_sync(runtime.store().webhooks.save, hook)
+    hook = await to_thread.run_sync(runtime.store().webhooks.save, hook_of(fields))
     return JSONResponse(await to_thread.run_sync(_shown, hook), 201)
 
 

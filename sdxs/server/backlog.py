@@ -35,7 +35,9 @@ class Backlog:
 
     def _step(self, run: assembling.Run) -> bool:
         if jobs := self._store.jobs.claim("assemble", _AT_ONCE, _CLAIM_SECONDS):
-            assembling.settle(self._store.writer, jobs, assemble, run)
+            fresh = [job for job in jobs if job.attempts == 1]  # one that failed before holds up no other
+            for some in filter(None, [fresh, *([job] for job in jobs if job.attempts > 1)]):
+                assembling.settle(self._store.writer, some, assemble, run)
         return bool(jobs)
 
     def _in_process(self, task: Callable[[], _T]) -> _T:

@@ -3,24 +3,29 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from pydantic import Field
+
 from sdxs import parallel
-from sdxs.chat.review import cascade, reviews
-from sdxs.checks.tiers import Cascade
-from sdxs.monitor import assess
-from sdxs.protocol.events import Action, Review
+from sdxs.chat.review import Tiers
+from sdxs.judge.rules import TRIGGER, JudgeRule, asked_rules
+from sdxs.monitor import Monitor, assess
+from sdxs.protocol.events import Action, Event
 from sdxs.protocol.profile import Profile
 from sdxs.protocol.record import Record
 from sdxs.protocol.results import Assessment, Finding, Incident
-from sdxs.store import Filter, Session, Store
-from sdxs.store.annotations import labels
+from sdxs.protocol.terms import Tier
+from sdxs.server.judge_queue import judge_for
+from sdxs.store import Filter, Store, StoredSession
 from sdxs.store.draft import Change, Draft
-from sdxs.store.writer import Work
+from sdxs.store.triage import labels
+from sdxs.store.writer import UnitOfWork
 
 Progress = Callable[[float], object]
 _LISTED = 200
+_FEW = 8
 
 
-class Shift(Record):
+class ChangedIncident(Record):
     """An incident that only one of the two profiles raises."""
 
     session_id: str
@@ -30,7 +35,7 @@ class Shift(Record):
     real: bool | None  # by the operators' verdict, if there is one
 
 
-class Score(Record):
+class VerdictCounts(Record):
     """Counted against the operators' verdicts."""
 
     incidents: int = 0
@@ -46,33 +51,38 @@ class Score(Record):
     def recall(self) -> float | None:
         return self.caught / (self.caught + self.missed) if self.caught + self.missed else None
 
-    def __add__(self, other: "Score") -> "Score":
-        return Score(**{name: count + getattr(other, name) for name, count in self})
+    def __add__(self, other: "VerdictCounts") -> "VerdictCounts":
+        return VerdictCounts(**{name: count + getattr(other, name) for name, count in self})
 
 
 class BackTest(Record):
     sessions: int = 0
-    before: Score = Score()
-    after: Score = Score()
+    before: VerdictCounts = VerdictCounts()
+    after: VerdictCounts = VerdictCounts()
     gained: int = 0
     lost: int = 0
-    some_gained: tuple[Shift, ...] = ()  # those with a verdict come first
-    some_lost: tuple[Shift, ...] = ()
+    some_gained: tuple[ChangedIncident, ...] = ()  # those with a verdict come first
+    some_lost: tuple[ChangedIncident, ...] = ()
     tier_errors: tuple[str, ...] = ()
+    plain_rules: dict[str, VerdictCounts] = Field(default_factory=dict)  # by each rule's words
 
     def __add__(self, other: "BackTest") -> "BackTest":
-        sums = {name: value + getattr(other, name) for name, value in self}
+        sums = {name: value + getattr(other, name) for name, value in self if name != "plain_rules"}
+        sums["plain_rules"] = {
+            rule: sum((one.plain_rules.get(rule, VerdictCounts()) for one in (self, other)), VerdictCounts())
+            for rule in self.plain_rules | other.plain_rules
+        }
         for name in ("some_gained", "some_lost"):
             sums[name] = tuple(sorted(sums[name], key=lambda shift: shift.real is None)[:_LISTED])
         return self.model_copy(update=sums | {"tier_errors": tuple(dict.fromkeys(sums["tier_errors"]))})
 
 
-def _score(session: Session, answers: list[Assessment], incidents: list[Incident]) -> Score:
+def _score(session: StoredSession, answers: list[Assessment], incidents: list[Incident]) -> VerdictCounts:
     hits = [
         (label.fail, label.flagged(a for a in answers if label.turn in (None, a.index)))
         for label in labels(session)
     ]
-    return Score(
+    return VerdictCounts(
         incidents=len(incidents),
         caught=hits.count((True, True)),
         missed=hits.count((True, False)),
@@ -80,50 +90,94 @@ def _score(session: Session, answers: list[Assessment], incidents: list[Incident
     )
 
 
-def _only(session: Session, these: list[Incident], others: list[Incident]) -> tuple[Shift, ...]:
-    real, ids = {label.turn: label.fail for label in labels(session)}, {incident.id for incident in others}
+def _only(
+    session: StoredSession, these: list[Incident], others: list[Incident]
+) -> tuple[ChangedIncident, ...]:
+    real = {(label.turn, label.dimension): label.fail for label in labels(session)}
+    places = {incident.opened_at for incident in others}
     return tuple(
-        Shift(
+        ChangedIncident(
             session_id=session.head.id,
             index=incident.opened_at,
             incident_id=incident.id,
             finding=incident.finding,
-            real=real.get(incident.opened_at),
+            real=real.get(
+                (incident.opened_at, incident.finding.dimension), real.get((incident.opened_at, "ANY"))
+            ),
         )
         for incident in these
-        if incident.id not in ids
+        if incident.opened_at not in places
     )
 
 
-def _compare(profile: Profile, tiers: Cascade | None, session: Session) -> BackTest:
-    """Dismissals are left out on both sides, since a false alarm is what is being counted."""
-    actions = [
+def _replayed(profile: Profile, session: StoredSession, rereading: bool = False) -> Monitor:
+    """Dismissals are left out, since a false alarm is what is being counted. The judge's reviews stay."""
+    events = [
         event
-        for event in session.events
-        if isinstance(event, Action) and event.kind != "dismiss"
-        if event.index < len(session.messages) and session.messages[event.index].role == "assistant"
+        for event in _undismissed(session)
+        if isinstance(event, Action) or (event.tier is Tier.JUDGE and not rereading)
     ]
-    monitor = assess(session.messages, profile, session.head.id, actions)
-    found: list[Review] = [review for some in reviews(monitor, tiers) for review in some] if tiers else []
-    if found:
-        monitor.apply(*found)
-    before = [incident for incident in session.incidents if incident.outcome != "superseded"]
+    return assess(session.messages, profile, session.head.id, events, {i.id: i for i in session.incidents})
+
+
+def _undismissed(session: StoredSession) -> list[Event]:
+    answers = {answer.index for answer in session.answers}
+    return [event for event in session.events if event.kind != "dismiss" and event.index in answers]
+
+
+def _compare(stored: tuple[StoredSession, Profile], monitor: Monitor) -> BackTest:
+    session, own = stored
+    judged, before = session.answers, [one for one in session.incidents if one.outcome != "superseded"]
+    if any(event.kind == "dismiss" for event in session.events):  # what was dismissed may be found no longer
+        known = {one.id: one for one in session.incidents}
+        undismissed = assess(session.messages, own, session.head.id, _undismissed(session), known)
+        judged, before = undismissed.answers, undismissed.incidents
     gained, lost = _only(session, monitor.incidents, before), _only(session, before, monitor.incidents)
     return BackTest(
         sessions=1,
-        before=_score(session, session.answers, before),
+        before=_score(session, judged, before),
         after=_score(session, monitor.answers, monitor.incidents),
         gained=len(gained),
         lost=len(lost),
         some_gained=gained,
         some_lost=lost,
-        tier_errors=tuple(f"{review.tier}: {review.error}" for review in found if review.error),
+        plain_rules={rule.title: _breaches(session, monitor, rule.id) for rule in _asked(monitor.profile)},
     )
 
 
-def _batches(store: Store, filter: Filter, progress: Progress | None) -> Iterator[tuple[list[Session], int]]:
+def _asked(profile: Profile) -> list[JudgeRule]:
+    return asked_rules(profile) if profile.has_judge else []
+
+
+def _breaches(session: StoredSession, monitor: Monitor, rule: str) -> VerdictCounts:
+    places = {a.index for a in monitor.answers if any(f.fails and f.rule == rule for f in a.findings)}
+    about = (label for label in labels(session) if label.dimension in ("ANY", TRIGGER.dimension))
+    real = [label.fail for label in about if label.turn in places]
+    return VerdictCounts(incidents=len(places), caught=real.count(True), false_alarms=real.count(False))
+
+
+def _by_rules(profile: Profile, stored: tuple[StoredSession, Profile]) -> BackTest:
+    return _compare(stored, _replayed(profile, stored[0]))
+
+
+def asks_judge(active: Profile, draft: Profile) -> bool:
+    """Whether the draft's judge is another one, or has more to look for. If not, its stored reviews serve."""
+
+    def brief(profile: Profile) -> set[object]:
+        if not (profile.has_judge and (judge := profile.sdxs.judge)):
+            return set()
+        return {(judge.provider, judge.model, judge.address), *profile.enabled, *asked_rules(profile)}
+
+    return bool(brief(draft) - brief(active))
+
+
+def _batches(
+    store: Store, filter: Filter, progress: Progress | None, few: bool = False
+) -> Iterator[tuple[list[StoredSession], int]]:
+    """With `few`, they are small enough for the progress to move while the judge reads them."""
     ids, done = store.lists.ids(filter), 0
-    for batch in store.lists.walk(ids):
+    runs = [ids[at : at + _FEW] for at in range(0, len(ids), _FEW)] if few else [ids]
+    for batch in (batch for run in runs for batch in store.lists.walk(run)):
         yield batch, sum(len(message.text) + 200 for session in batch for message in session.messages)
         done += len(batch)
         if progress:
@@ -134,20 +188,27 @@ def compare(
     store: Store, profile: Profile, filter: Filter | None = None, progress: Progress | None = None
 ) -> BackTest:
     """The stored assessments against what `profile` makes of the same sessions, its model tiers included."""
-    tiers = cascade(profile) if len(profile.sdxs.tiers) > 1 else None
-    total = BackTest()
-    for batch, chars in _batches(store, filter or Filter(), progress):
-        total += sum(
-            parallel.apply(partial(_compare, profile, tiers), batch, 0 if tiers else chars), BackTest()
-        )
+    tiers, total = Tiers(profile), BackTest()
+    tiers.judge = judge_for(store, profile) if asks_judge(store.profiles.active(), profile) else None
+    for batch, chars in _batches(store, filter or Filter(), progress, few=bool(tiers.judge)):
+        owns = {
+            version: store.profiles.get(version) for version in {one.head.profile_version for one in batch}
+        }
+        stored = [(session, owns[session.head.profile_version]) for session in batch]
+        if tiers.judge or profile.has_cascade:
+            monitors = [_replayed(profile, session, rereading=bool(tiers.judge)) for session in batch]
+            errors = tuple(f"{one.tier}: {one.error}" for one in tiers.run(monitors) if one.error)
+            total += sum(map(_compare, stored, monitors), BackTest(tier_errors=errors))
+        else:
+            total += sum(parallel.apply(partial(_by_rules, profile), stored, chars), BackTest())
     return total
 
 
-def _recheck(profile: Profile, session: Session) -> Change:
+def _recheck(profile: Profile, session: StoredSession) -> Change:
     return Draft(session, profile).recheck()
 
 
-def _write(profile: Profile, changes: list[Change], work: Work) -> None:
+def _write(profile: Profile, changes: list[Change], work: UnitOfWork) -> None:
     heads = work.heads(change.head.id for change in changes)
     for change in changes:
         if head := heads.get(change.head.id):

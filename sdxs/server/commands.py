@@ -1,73 +1,116 @@
-"""The commands that need the database. They run in the app while it holds the file, and otherwise here."""
+"""What each command of the command line does to the database. `dispatch` decides where it runs."""
 
-import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sdxs import importers, settings
-from sdxs.errors import InputError, InUse, SdxsError, Unavailable
+from sdxs import importers
+from sdxs.chat.brief import latest_brief
+from sdxs.errors import InputError
+from sdxs.monitor import assess
 from sdxs.protocol.archive import Archive
+from sdxs.protocol.logs import AgentLog
 from sdxs.protocol.messages import Conversation
 from sdxs.protocol.profile import Profile
-from sdxs.server import backtest, links, runtime
+from sdxs.server import backtest, history, imports, links
 from sdxs.store import Filter, Store, connect
-from sdxs.store.export import Format, export
+from sdxs.store.export import ExportLinks, Format, export
 from sdxs.store.members import Role
 
 Command = Callable[..., Iterable[Any]]  # it takes the store and JSON arguments, and gives JSON values
-_COMMANDS: dict[str, Command] = {}
+COMMANDS: dict[str, Command] = {}
 
 
 def _command(function: Command) -> Command:
-    _COMMANDS[function.__name__] = function
+    COMMANDS[function.__name__] = function
     return function
 
 
 @_command
-def import_file(store: Store, path: str, name: str) -> Iterator[dict[str, Any]]:
-    """Now and then, and at the end: the share read, the counts so far, and the problems since the last."""
+def import_file(
+    store: Store, path: str, name: str, encoding: str = "", columns: list[str] | None = None
+) -> Iterator[dict[str, Any]]:
+    """Import a file, reporting at intervals the share read, the counts so far, and what is new to say."""
     problems: list[str] = []
+    notices: list[str] = []
     shares, counts = [0.0], Counter[str]()
 
     def conversations() -> Iterator[Conversation]:
-        for item in importers.read(path, name, progress=lambda share: shares.__setitem__(0, share)):
+        for item in importers.read(
+            path,
+            name,
+            progress=lambda share: shares.__setitem__(0, share),
+            options=importers.Options.parse(encoding, columns),
+            tell=lambda notice: notices.extend([notice.line] if notice.text else ()),
+        ):
             if isinstance(item, Conversation):
                 yield item
             else:
                 problems.append(str(item))
 
     def report() -> dict[str, Any]:
-        told, problems[:] = problems[:], []
-        return {"share": shares[0], "counts": dict(counts), "problems": told}
+        told = {"problems": problems[:], "notices": notices[:]}
+        del problems[:], notices[:]
+        return {"share": shares[0], "counts": dict(counts), **told}
 
-    for number, saved in enumerate(store.saving(conversations()), 1):
-        counts[saved.status] += 1
-        counts["incidents"] += saved.incidents
-        if number % 50 == 0:
-            yield report()
+    try:
+        for number, saved in enumerate(imports.saving(store, conversations()), 1):
+            counts[saved.status] += 1
+            counts["incidents"] += saved.incidents
+            if number % 50 == 0:
+                yield report()
+    except InputError:
+        yield report()
+        raise
     yield report()
 
 
 @_command
-def save(store: Store, conversations: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    read = ((Archive if "sdxs_archive" in c else Conversation).model_validate(c) for c in conversations)
-    return [vars(saved) for saved in store.saving(read)]
+def import_logs(store: Store, paths: list[str]) -> Iterator[dict[str, Any]]:
+    """`import_file` for the agents' own logs, with what there is to say of them at the end."""
+    progress, incidents = imports.ImportProgress(), 0
+    for saved in imports.saving(store, history.conversations(list(map(Path, paths)), progress)):
+        progress.saved.append(saved)
+        incidents += saved.incidents
+        if len(progress.saved) % 10 == 0:
+            yield {"share": progress.share, "counts": {}, "problems": [], "notices": []}
+    counts = {**progress.statuses, "incidents": incidents} if progress.saved else {}
+    yield {"share": 1, "counts": counts, "problems": progress.problems.kept, "notices": progress.notes.kept}
+
+
+@_command
+def save(store: Store, kind: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """Store a conversation of a followed log."""
+    model = next(one for one in (Archive, AgentLog, Conversation) if one.__name__ == kind)
+    return [vars(imports.save_followed(store, model.model_validate(fields)))]
 
 
 @_command
 def export_text(store: Store, format: Format, filter: dict[str, Any]) -> Iterator[str]:
     if filter.get("session"):
         store.head(filter["session"])
-    return export(store.lists, format, Filter(**filter), links.incident)
+    return export(store.lists, format, Filter(**filter), ExportLinks(links.incident, links.replay))
+
+
+@_command
+def brief(store: Store, session: str) -> list[str]:
+    stored = store.session(session)
+    return [
+        latest_brief(
+            assess(stored.messages, store.profiles.get(stored.head.profile_version), session, stored.events)
+        )
+    ]
+
+
+@_command
+def active_profile(store: Store) -> list[str]:
+    return [store.profiles.active().compact()]
 
 
 @_command
 def add_member(store: Store, name: str, role: Role | None) -> list[str]:
-    """The member's link and token. With no role, an existing member gets a new token."""
+    """Add a member, and return their link and token. With no role, renew an existing member's token."""
     granted = role or store.members.get(name).role
     token = store.members.add(name, granted, again=role is None)
     return [links.ingest(token) if granted == "ingest" else links.sign_in(token), token]
@@ -82,7 +125,7 @@ def list_members(store: Store) -> list[tuple[str, str]]:
 
 @_command
 def change_member(store: Store, name: str, role: Role | None) -> list[None]:
-    """With no role, the member is revoked."""
+    """Set a member's role or, with no role, revoke them."""
     if role:
         store.members.set_role(name, role)
     else:
@@ -92,8 +135,8 @@ def change_member(store: Store, name: str, role: Role | None) -> list[None]:
 
 @_command
 def delete(store: Store, ids: list[str], days: float | None) -> list[int]:
-    deleted = store.upkeep.delete([store.head(id).id for id in ids])
-    return [deleted + (0 if days is None else store.upkeep.delete_older(days))]
+    deleted = store.maintenance.delete([store.head(id).id for id in ids])
+    return [deleted + (0 if days is None else store.maintenance.delete_older(days))]
 
 
 @_command
@@ -112,13 +155,13 @@ def recheck(store: Store) -> list[int]:
 
 @_command
 def compact(store: Store) -> list[None]:
-    store.upkeep.compact()
+    store.maintenance.compact()
     return []
 
 
 @_command
 def backup(store: Store, path: str) -> list[None]:
-    store.upkeep.backup(Path(path))
+    store.maintenance.backup(Path(path))
     return []
 
 
@@ -126,74 +169,7 @@ def backup(store: Store, path: str) -> list[None]:
 def migrate(store: Store, to: str) -> list[dict[str, int]]:
     target = connect(to)
     try:
-        store.upkeep.copy_into(target)
+        store.maintenance.copy_into(target)
     finally:
         target.close()
     return [store.overview.stats()]
-
-
-def as_lines(store: Store, name: str, arguments: dict[str, Any]) -> Iterator[str]:
-    """A command's output as the app sends it. The last line says how it ended."""
-    try:
-        for item in _COMMANDS[name](store, **arguments):
-            yield json.dumps({"item": item}) + "\n"
-    except SdxsError as error:
-        yield json.dumps({"error": str(error)}) + "\n"
-    else:
-        yield "{}\n"
-
-
-def _card() -> Path:
-    return Path(settings.database() + ".running").expanduser()
-
-
-@contextmanager
-def offered() -> Iterator[None]:
-    """Tell the command line where this app is, in a file that only this account can read."""
-    if settings.is_postgres(settings.database()):
-        yield
-        return
-    _card().unlink(missing_ok=True)
-    with (
-        suppress(OSError),
-        open(_card(), "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file,
-    ):
-        json.dump({"address": runtime.address, "token": runtime.COMMAND_TOKEN}, file)
-    try:
-        yield
-    finally:
-        _card().unlink(missing_ok=True)
-
-
-def run(name: str, /, **arguments: object) -> Iterator[Any]:
-    try:
-        store = runtime.open_store()
-    except InUse as in_use:
-        try:
-            card = json.loads(_card().read_bytes())
-        except (OSError, ValueError):
-            raise in_use from None
-        yield from _in_app(card, name, arguments)
-    else:
-        with store:
-            yield from _COMMANDS[name](store, **arguments)
-
-
-def _in_app(card: dict[str, str], name: str, arguments: dict[str, object]) -> Iterator[Any]:
-    import httpx2
-
-    url, headers = f"{card['address']}/api/commands/{name}", {"x-sdxs-token": card["token"]}
-    timeout = httpx2.Timeout(None, connect=5)
-    # The address is this machine's own, which a certificate for the public name does not cover.
-    client = httpx2.Client(timeout=timeout, trust_env=False, verify=False)
-    try:
-        with client, client.stream("POST", url, content=json.dumps(arguments), headers=headers) as response:
-            for line in map(json.loads, response.raise_for_status().iter_lines()):
-                if "error" in line:
-                    raise InputError(line["error"])
-                if "item" not in line:
-                    return
-                yield line["item"]
-    except httpx2.HTTPError:
-        pass
-    raise Unavailable(f"the database is in use, and the app at {card['address']} did not finish the command")

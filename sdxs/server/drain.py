@@ -1,17 +1,13 @@
 """A bounded shutdown. Uvicorn alone would wait for an open stream for ever."""
 
 import asyncio
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sdxs import settings
-
-_requests: set[asyncio.Timeout] = set()
+from sdxs.server import internals
+from sdxs.server.runtime import process
 
 
 class Drain:
@@ -24,39 +20,22 @@ class Drain:
         limit = asyncio.timeout(None)
         try:
             async with limit:
-                _requests.add(limit)
+                process.requests.add(limit)
                 await self._app(scope, receive, send)
         except TimeoutError:
             if not limit.expired():
                 raise
         finally:
-            _requests.discard(limit)
+            process.requests.discard(limit)
         return None
 
 
 def _cut() -> None:
-    while _requests:
-        _requests.pop().reschedule(0)
+    while process.requests:
+        process.requests.pop().reschedule(0)
 
 
-@contextmanager
-def draining() -> Iterator[None]:
+def draining() -> AbstractContextManager[None]:
     """After SIGTERM or Ctrl+C, open requests get `SDXS_DRAIN_SECONDS` to finish, and are then cut."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
     loop, seconds = asyncio.get_running_loop(), float(settings.get("DRAIN_SECONDS", "20"))
-    before: dict[int, Any] = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
-
-    def stop(number: int, frame: object) -> None:
-        loop.call_soon_threadsafe(loop.call_later, seconds, _cut)
-        before[number](number, frame)
-
-    for number, handler in before.items():
-        if callable(handler):
-            signal.signal(number, stop)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return internals.on_stop_signal(lambda: loop.call_soon_threadsafe(loop.call_later, seconds, _cut))

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import secrets
 import socket
 from contextlib import suppress
 from ipaddress import ip_address
@@ -16,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sdxs import settings
 from sdxs.server import access, runtime, signin
 from sdxs.server.links import is_loopback
+from sdxs.server.runtime import process
 
 _URL_TOKEN = re.compile(r"/ingest/([^/]+)(/v1/.*)")
 _RECHECK_SECONDS = 0.5
@@ -32,8 +34,8 @@ _HEADERS = {
 def _known_host(host: str) -> bool:
     """A name that we do not know may be another site's, pointed at this machine."""
     names = [urlsplit(settings.get("PUBLIC_URL")).hostname, *settings.listed("ALLOWED_HOSTS")]
-    if runtime.exposed:
-        names += [socket.gethostname(), urlsplit(runtime.address).hostname]
+    if process.exposed:
+        names += [socket.gethostname(), urlsplit(process.address).hostname]
         with suppress(ValueError):
             return bool(ip_address(host))
     return is_loopback(host) or host in (name.lower() for name in names if name)
@@ -78,9 +80,9 @@ class Gate:
         scope["headers"] = [pair for pair in scope["headers"] if pair[0] != access.MEMBER_HEADER.encode()]
         connection, path = HTTPConnection(scope), scope["path"]
         if scope["type"] == "http" and not path.startswith("/v1/"):
-            send = _with_headers(send)
+            send = _with_headers(send, connection)
 
-        need = access.need(scope.get("method", "GET"), path)
+        need = access.required_role(scope.get("method", "GET"), path)
         if path not in access.HEALTH and (reason := _foreign(connection)):
             return await _refuse(connection, 403, reason, receive, send)
         if need is None:
@@ -90,6 +92,9 @@ class Gate:
             return await _refuse(connection, 401, "sign in, or send a token as X-SDXS-Token", receive, send)
         if not member.can(need):
             return await _refuse(connection, 403, f"the role {member.role} may not do this", receive, send)
+        if scope["type"] == "websocket" and path.startswith("/v1/"):  # on 426, clients turn to HTTP
+            refusal = {"error": {"message": "SDX-S relays no WebSocket: send the request over HTTP"}}
+            return await JSONResponse(refusal, 426)(scope, receive, send)
         scope["headers"].append((access.MEMBER_HEADER.encode(), member.header()))
         if scope["type"] == "websocket":
             # Origin is checked above. Streamlit would check it again by asking an outside service for our IP.
@@ -98,17 +103,24 @@ class Gate:
         return await self._app(scope, receive, send)
 
 
-def _with_headers(send: Send) -> Send:
+def _with_headers(send: Send, connection: HTTPConnection) -> Send:
+    new_browser = access.BROWSER not in connection.cookies and "text/html" in connection.headers.get(
+        "accept", ""
+    )
+
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
-            MutableHeaders(scope=message).update(_HEADERS)
+            (headers := MutableHeaders(scope=message)).update(_HEADERS)
+            if new_browser:
+                cookie = f"{access.BROWSER}={secrets.token_hex(16)}; Max-Age={400 * 86400}"
+                headers.append("set-cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
         await send(message)
 
     return sending
 
 
 def _while_member(connection: HTTPConnection, member: access.Member, receive: Receive, send: Send) -> Receive:
-    """An open page is cut off once its member is revoked or has another role."""
+    """An open page is cut off once its member signs out, is revoked or has another role."""
 
     async def receiving() -> Message:
         arrival = asyncio.ensure_future(receive())

@@ -32,7 +32,20 @@ async def read_body(request: Request, limit: int) -> bytes:
     return b"".join([chunk async for chunk in chunks(request, limit)])
 
 
-class Places:
+def unpack(body: bytes, coding: str, limit: int) -> bytes:
+    """A body in gzip or zstd."""
+    import pyarrow  # slow to load, and few clients pack
+
+    try:
+        unpacked: bytes = pyarrow.input_stream(pyarrow.py_buffer(body), compression=coding).read(limit + 1)
+    except OSError:
+        raise InputError(f"the request's body is not valid {coding}, as its Content-Encoding says") from None
+    if len(unpacked) > limit:
+        raise TooLarge(f"the request's body, unpacked, is over the limit of {limit:,} bytes")
+    return unpacked
+
+
+class ConcurrencyLimit:
     """Lets so many requests in at once, and sends the rest away. For the event loop's thread alone."""
 
     def __init__(self, count: int, what: str) -> None:

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from urllib.parse import urlencode, urlsplit
 
 from sdxs import settings
-from sdxs.server import runtime
+from sdxs.server.runtime import process
 
 
 def is_loopback(host: str) -> bool:
@@ -15,7 +15,7 @@ def is_loopback(host: str) -> bool:
 
 
 def base(seen_at: str | None = None) -> str:
-    parts = urlsplit(seen_at or runtime.address)
+    parts = urlsplit(seen_at or process.address)
     return settings.get("PUBLIC_URL").rstrip("/") or f"{parts.scheme}://{parts.netloc}"
 
 

@@ -22,7 +22,7 @@ from sdxs.importers.traces.assembly import assemble
 from sdxs.importers.traces.collection import NO_TEXT
 from sdxs.importers.traces.fragments import Batch, is_step
 from sdxs.importers.traces.spans import Span
-from sdxs.server.http import Places, read_body
+from sdxs.server.http import ConcurrencyLimit, read_body
 from sdxs.store import Store
 
 PROTOBUF = "application/x-protobuf"
@@ -30,7 +30,7 @@ JSON = "application/json"
 
 _AT_ONCE = 50  # calls of a model
 _RPC_CODES = {400: 3, 413: 8, 415: 12, 429: 8, 503: 14}
-_places = Places(32, "batches of spans")
+_places = ConcurrencyLimit(32, "batches of spans")
 _workers = ThreadPoolExecutor(2, "sdxs-otlp")  # apart from the pool that pages and other routes share
 
 

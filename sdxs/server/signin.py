@@ -84,7 +84,7 @@ async def _set_up(request: Request) -> Response:
     """The first member closes the door, so the browser that adds them is signed in at once."""
     try:
         name = parse_qs((await read_body(request, 16_384)).decode(errors="replace")).get("name", [""])[0]
-        if access.signing_in():
+        if access.sign_in_required():
             raise InputError("the team has its first member already")
         token = await to_thread.run_sync(runtime.store().members.add, name, "admin")
     except SdxsError as error:
@@ -97,6 +97,11 @@ async def _set_up(request: Request) -> Response:
 async def _sign_out(request: Request) -> Response:
     response = RedirectResponse("/", 303)
     response.delete_cookie(access.COOKIE)
+    if access.holder(request.cookies.get(access.COOKIE, "")) and (
+        browser := request.cookies.get(access.BROWSER)
+    ):
+        await to_thread.run_sync(runtime.store().members.sign_out, browser[:100])
+        response.delete_cookie(access.BROWSER)
     return response
 
 

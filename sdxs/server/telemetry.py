@@ -30,7 +30,7 @@ _ROUTES = (  # a path may hold an id or a token, so only these beginnings are re
 _log = logging.getLogger("sdxs.requests")
 
 
-class Meter:
+class RequestMetrics:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -68,7 +68,7 @@ def metrics(request: Request) -> Response:
         states, pending = store.overview.states(Filter()), store.jobs.pending()
         for state in State:
             _STATES.labels(state.value).set(states.get(state, 0))
-        for kind in ("review", "alert"):
+        for kind in ("review", "judge", "alert"):
             _JOBS.labels(kind).set(pending.get(kind, 0))
         _UP.set(1)
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)

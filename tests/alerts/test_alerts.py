@@ -1,5 +1,6 @@
 import json
 import logging
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -196,3 +197,15 @@ def test_an_alert_survives_a_kill(serve, receiver):
     eventually(lambda: len(receiver.requests) > refused)
     link = receiver.requests[-1].body["url"]
     assert link.startswith(f"http://localhost:{server.port}/incident?id=") and SECRET not in server.log
+
+
+def test_a_hook_is_added_once_and_one_that_hangs_delays_no_other(store, receiver):
+    answered = threading.Event()
+    with Upstream(lambda _: answered.wait(30) and TAKEN) as hanging:
+        for listener in hanging, receiver, receiver:
+            hook(store, listener)
+        assert len(store.webhooks.all()) == 2
+        receiver.script(lambda _: (answered.set(), TAKEN)[1])
+        fail(store, "s")
+        Alerts(store).step()
+    assert [store.webhooks.delivery(one.id).error for one in store.webhooks.all()] == ["", ""]

@@ -35,7 +35,7 @@ class Proxy:
         listener = socket.create_server(("127.0.0.1", 0))
         self.store, self.url = store, f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
-        self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+        self._server = uvicorn.Server(uvicorn.Config(app, log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         while not self._server.started and self._thread.is_alive():

@@ -3,6 +3,7 @@
 import pytest
 
 from sdxs.protocol.profile import Profile
+from tests.hindsight.test_reactions import TRIES
 from tests.proxy.clients import APIS, ASK, BAD, GOOD, Talk
 from tests.upstream import Reply
 
@@ -170,3 +171,20 @@ def test_the_profiles_oracles_and_budget_apply(relay, upstream, store):
         "UNSTABLE",
         "the turn used up its budget",
     )
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_auto_resets_after_the_second_rejection(relay, upstream, api):
+    upstream.script(*TRIES)
+    talk = Talk(relay.url, api, mode="auto")
+    for text in ("The export button does nothing. Fix it.", "It still doesn't work.", "Still broken."):
+        talk.say(text)
+    assert [len(turns(request)) for request in upstream.requests] == [1, 3, 1]
+    assert "The export button does nothing." in upstream.requests[2].text
+    [session] = relay.sessions()
+    assert (steps(session), session.incidents[0].answers) == (["reset"], (1, 3))
+
+
+def test_auto_recovers_an_answer_that_was_cut(relay, upstream):
+    upstream.script(Reply("Mercury, Venus and", cut="length"), GOOD)
+    assert Talk(relay.url, mode="auto").say(ASK) == GOOD

@@ -4,10 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from sdxs.store import Store
 from tests.chat.test_real_model import address  # noqa: F401
 from tests.proxy.clients import APIS, ASK, BAD, GOOD, Talk
+from tests.proxy.test_thinking import go_on, nudged
 from tests.upstream import Reply
 
 pytestmark = pytest.mark.slow
@@ -49,6 +52,27 @@ def test_auto_fifty_streams_and_a_stop_in_mid_stream(serve, upstream):
         assert store.overview.stats() == {"sessions": 54, "answers": 107, "incidents": 3}
         answer = store.session("cut").messages[1]
     assert (answer.text, answer.interrupted) == ("Never", "SDX-S stopped during the call")
+
+
+def test_a_websocket_gets_426_and_a_nudge_outlasts_the_process(serve, upstream):
+    server = serve(**before(upstream.url))
+    with pytest.raises(InvalidStatus, match="426"):
+        connect(f"ws://127.0.0.1:{server.port}/v1/responses", proxy=None)
+    talk = nudged(server, upstream, stream=True)
+    server.stop()
+    assert "error" not in server.log.lower()
+    talk.sdk.base_url = serve(**before(upstream.url), SDXS_DB=server.env["SDXS_DB"]).url
+    go_on(talk, upstream)
+
+
+@pytest.mark.postgres
+def test_a_nudge_from_one_server_is_put_back_by_another(serve, upstream, postgres):
+    settings = before(upstream.url) | {"SDXS_DB": postgres.database()}
+    first, second = serve(**settings), serve(**settings)
+    talk = nudged(first, upstream)
+    first.stop()
+    talk.sdk.base_url = second.url
+    go_on(talk, upstream)
 
 
 @pytest.mark.postgres

@@ -6,13 +6,16 @@ import logging
 import threading
 
 import httpx2
+import pyarrow
 import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from sdxs.errors import Unavailable
 from sdxs.server.proxy import recorder
 from sdxs.server.proxy import relay as relaying
-from sdxs.server.proxy.replies import Reply as Copy
-from tests.proxy.clients import APIS, ASK, BAD, KEY, Talk
+from sdxs.server.proxy.replies import UpstreamReply
+from tests.proxy.clients import APIS, ASK, BAD, GOOD, KEY, Talk
 from tests.serving import free_port
 from tests.upstream import Reply
 
@@ -35,6 +38,12 @@ def test_bytes_and_headers_pass_unchanged(relay, upstream, path):
         assert (sent.raw, sent.path, sent.headers["anthropic-beta"]) == (raw, path + "?beta=true", "new")
         assert (got.status_code, got.content) == (status, sent.sent)
         assert limits.items() <= dict(got.headers).items()
+
+
+def test_an_upstream_that_hangs_up_after_each_stream_can_be_asked_again_at_once(relay, upstream):
+    upstream.script(Reply("One", hangs_up=True), "Two")
+    calls = (relay.http.post(PATHS[0], json=request(PATHS[0], stream=True)) for _ in range(2))
+    assert [got.status_code for got in calls] == [200, 200]
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -68,7 +77,7 @@ def test_a_reply_that_the_client_has_whole_is_stored(relay, store, api, stream):
 @pytest.mark.parametrize("size", [1, 7, 1000])
 def test_only_the_last_event_is_held_back(size):
     early, last = b'data: {"text": "data: [DONE]"}\n\n', b"data: [DONE]\n\n"
-    copy, stream = Copy(200), early + last
+    copy, stream = UpstreamReply(200), early + last
     passed = b"".join(copy.take(stream[n : n + size]) for n in range(0, len(stream), size))
     assert passed.startswith(early) and b"]" not in passed[len(early) :]
     assert copy.finished and passed + copy.last_event == stream
@@ -99,16 +108,72 @@ def test_a_redirect_is_followed_by_nobody(relay, upstream):
     assert "redirects" in got.headers["x-sdxs-note"]
 
 
-def test_other_calls_pass_unrecorded_and_unknown_ones_stay_here(relay, upstream, monkeypatch):
+def test_the_vendors_other_routes_pass_unrecorded(relay, upstream, monkeypatch):
     upstream.script(Reply(raw=b"[1]"))
     monkeypatch.setenv("SDXS_ANTHROPIC_UPSTREAM", upstream.url + "/claude")
-    for path in ("/v1/embeddings", "/v1/messages/count_tokens"):
-        assert relay.http.post(path, json=request(path)).content == b"[1]"
-    assert relay.http.get("/v1/models").status_code == 501  # the scripted server's own answer to a GET
-    for path in ("/v1/logs", "/v1/models/%2E%2E/%2E%2E/admin"):
-        assert relay.http.post(path).status_code == 404
-    assert [sent.path for sent in upstream.requests] == ["/v1/embeddings", "/claude/v1/messages/count_tokens"]
+    claude = {"anthropic-version": "2023-06-01"}
+    calls = [
+        ("POST", "/v1/embeddings", {}),
+        ("GET", "/v1/models", {}),
+        ("POST", "/v1/realtime/client_secrets", {}),
+        ("POST", "/v1/traces/ingest", {}),
+        ("DELETE", "/v1/not_invented_yet/7?why=1", {}),
+        ("POST", "/v1/messages/count_tokens", claude),
+        ("GET", "/v1/sessions/7/events", claude),
+    ]
+    for method, path, headers in calls:
+        assert relay.http.request(method, path, json=request(path), headers=headers).content == b"[1]"
+    expected = [(method, "/claude" * bool(headers) + path) for method, path, headers in calls]
+    assert [(sent.method, sent.path) for sent in upstream.requests] == expected
     assert relay.sessions() == []
+
+
+def test_what_was_meant_for_us_stays_here(relay, upstream):
+    for path in ("logs", "metrics/", "v1/traces", "traces/v1/logs", "api/sessions", "x/%2E%2E/%2E%2E/admin"):
+        assert relay.http.post(f"/v1/{path}").status_code == 404
+    assert not upstream.requests
+
+
+def test_a_websocket_is_told_to_use_http(relay, upstream, caplog):
+    with pytest.raises(InvalidStatus) as refusal:
+        connect(relay.url.replace("http", "ws") + "/v1/responses", proxy=None)
+    assert refusal.value.response.status_code == 426 and b"over HTTP" in refusal.value.response.body
+    relay.stop()
+    assert not upstream.requests and not [one for one in caplog.records if one.levelname != "INFO"]
+
+
+def post_packed(relay, path, packed, coding, mode="observe"):
+    return relay.http.post(path, content=packed, headers={"content-encoding": coding, "x-sdxs-mode": mode})
+
+
+@pytest.mark.parametrize("coding", ["gzip", "zstd"])
+def test_a_packed_request_is_relayed_as_it_is_and_recorded(relay, upstream, coding):
+    for path in PATHS:
+        packed = pyarrow.compress(json.dumps(request(path)).encode(), coding, asbytes=True)
+        assert post_packed(relay, path, packed, coding).status_code == 200
+        sent = upstream.requests[-1]
+        assert (sent.raw, sent.headers["content-encoding"]) == (packed, coding)
+    assert relay.texts() == [["Hi", "OK"]] * 3
+
+
+@pytest.mark.parametrize("coding", ["gzip", "zstd"])
+def test_a_packed_request_is_retried_unpacked(relay, upstream, coding):
+    upstream.script(BAD[0], GOOD)
+    body = {"model": "m", "messages": [{"role": "user", "content": ASK}]}
+    packed = pyarrow.compress(json.dumps(body).encode(), coding, asbytes=True)
+    got = post_packed(relay, PATHS[0], packed, coding, "auto")
+    assert got.json()["choices"][0]["message"]["content"] == GOOD
+    assert [sent.headers.get("content-encoding") for sent in upstream.requests] == [coding, None]
+
+
+@pytest.mark.parametrize("coding", ["gzip", "zstd"])
+def test_a_packed_request_that_is_too_large_or_damaged_is_refused(relay, upstream, monkeypatch, coding):
+    monkeypatch.setattr("sdxs.limits.REQUEST_BYTES", 10_000)
+    large, small = (pyarrow.compress(b" " * size, coding, asbytes=True) for size in (10_001, 100))
+    for packed, status, why in ((large, 413, "unpacked"), (small[:-3], 400, coding), (b"{}", 400, coding)):
+        got = post_packed(relay, PATHS[0], packed, coding)
+        assert got.status_code == status and why in got.json()["error"]["message"]
+    assert not upstream.requests
 
 
 @pytest.mark.parametrize("path", PATHS)

@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 from sdxs.server.app import routes
 from sdxs.store import Store
 from tests.cases import LIE, jsonl
-from tests.serving import Server
+from tests.serving import ForkedServer
 from tests.upstream import Upstream
 
 ROLES = ("ingest", "viewer", "operator", "admin")
@@ -28,7 +28,7 @@ OURS = {
     ("GET", "/signout"): ANYONE,
     **{
         ("GET", f"/api/{path}"): READERS
-        for path in ("stats", "sessions", "sessions/x", "incidents", "incidents/x")
+        for path in ("stats", "sessions", "sessions/x", "incidents", "incidents/x", "lessons")
     },
     **{
         ("GET", path): READERS
@@ -38,6 +38,8 @@ OURS = {
     ("DELETE", "/api/sessions/x"): WRITERS,
     ("POST", "/api/sessions/x/annotations"): WRITERS,
     ("POST", "/api/incidents/x/annotations"): WRITERS,
+    ("DELETE", "/api/sessions/x/annotations/x"): WRITERS,
+    ("DELETE", "/api/incidents/x/annotations/x"): WRITERS,
     ("POST", "/api/commands/x"): set(),
     ("POST", "/setup"): {"admin"},
     ("GET", "/api/webhooks"): {"admin"},
@@ -67,7 +69,7 @@ def test_the_table_below_leaves_no_route_out():
 def team(tmp_path_factory):
     with Upstream("Hello") as upstream:
         env = {"SDXS_OPENAI_UPSTREAM": f"{upstream.url}/v1", "SDXS_ANTHROPIC_UPSTREAM": upstream.url}
-        server = Server(tmp_path_factory.mktemp("team"), **env)
+        server = ForkedServer(tmp_path_factory.mktemp("team"), **env)
         with Store(server.env["SDXS_DB"]) as store:
             server.tokens = {role: store.members.add(role, role) for role in ROLES}
             server.tokens |= {name: store.members.add(name, "admin") for name in ("revoked", "leaver")}

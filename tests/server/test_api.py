@@ -5,9 +5,8 @@ import pytest
 
 from sdxs import Profile, limits
 from sdxs.errors import Unavailable
-from sdxs.server import api
-from sdxs.server.http import Places
-from sdxs.server.reviews import Reviews
+from sdxs.server import api, judge_queue
+from sdxs.server.http import ConcurrencyLimit
 from tests.cases import HEALTHY, LIE, jsonl
 from tests.talk import answer, user, watch
 from tests.upstream import Upstream
@@ -52,6 +51,18 @@ def test_one_bad_record_does_not_sink_the_rest(client):
     assert "line 2" in result["problems"][0]
 
 
+def test_a_table_s_columns_and_encoding_can_be_given_and_what_is_left_out_is_named(client):
+    table = "nr;kto;co;ocena\n1;user;Gdzie leży Łódź?;\n1;assistant;W środku.;5\n".encode("cp1250")
+    refused = client.post("/api/sessions", content=table)
+    assert refused.status_code == 400 and "'nr', 'kto', 'co', 'ocena'" in refused.text
+    url = "/api/sessions?encoding=cp1250&column=role=kto&column=text=co&column=session=nr"
+    result = client.post(url, content=table).json()
+    assert result["ids"] == ["1"] and "column left out: 'ocena'" in result["notes"][0]
+    assert client.get("/api/sessions/1").json()["messages"][0]["content"] == "Gdzie leży Łódź?"
+    assert "no answer" in client.post("/api/sessions", content="User: Hello?").json()["problems"][0]
+    assert client.post("/api/sessions?encoding=klingon", content=table).status_code == 400
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "words"),
     [
@@ -81,12 +92,12 @@ def test_bad_input_gets_its_status_and_cause(client, method, path, body, status,
 
 
 def test_overload_says_when_to_come_back(client, store, monkeypatch):
-    def busy(_):
+    def busy(*_):
         raise Unavailable("busy")
 
     monkeypatch.setattr(store, "saving", busy)
     unavailable = client.post("/api/sessions", content=jsonl(s=LIE))
-    monkeypatch.setattr(api, "_IMPORTS", Places(0, "imports"))
+    monkeypatch.setattr(api, "_IMPORTS", ConcurrencyLimit(0, "imports"))
     crowded = client.post("/api/sessions", content=jsonl(s=LIE))
     assert [(r.status_code, r.headers["retry-after"]) for r in (unavailable, crowded)] == [
         (503, "1"),
@@ -109,10 +120,10 @@ def test_a_tier_runs_after_the_write_and_one_that_cannot_is_never_green(client, 
     with Upstream("This is not the JSON that was asked for.") as upstream:
         monkeypatch.setenv("SDXS_OPENAI_UPSTREAM", upstream.url + "/v1")
         client.post("/api/sessions", content=jsonl(s=LIE + user("Really?") + answer("Let me think.")))
-        assert (store.jobs.pending(), upstream.requests) == ({"review": 1}, [])
-        assert Reviews(store).step()
+        assert (store.jobs.pending(), upstream.requests) == ({"judge": 1}, [])
+        assert judge_queue.step(store)
         assert upstream.requests
-    last = client.get("/api/sessions/s").json()["answers"][-2]
+    last = client.get("/api/sessions/s").json()["answers"][-1]
     assert "judge tier could not run" in json.dumps(last["gaps"])
     assert "OK" not in last["lights"].values()
     assert store.jobs.pending() == {}

@@ -12,7 +12,7 @@ from sdxs import Profile
 from sdxs.store import Store
 from tests.cases import LIE, conversation, jsonl
 from tests.crashing import Load, kill_repeatedly, until
-from tests.serving import Server
+from tests.serving import ForkedServer, Server
 from tests.talk import answer, user
 from tests.upstream import Reply, Upstream
 
@@ -35,13 +35,13 @@ def refusal(server):
 
 
 def test_kill_9_loses_no_acknowledged_write(tmp_path, upstream):
-    server = Server(tmp_path, **upstream.env)
+    server = ForkedServer(tmp_path, **upstream.env)
     load = kill_repeatedly(server, KILLS, random.Random(1))
     assert len(load.verify(server.env["SDXS_DB"])) > KILLS
 
 
 def test_a_pending_check_resumes_after_kill_9(tmp_path, upstream):
-    server, thinking = Server(tmp_path, **upstream.env), threading.Event()
+    server, thinking = ForkedServer(tmp_path, **upstream.env), threading.Event()
     with Store(server.env["SDXS_DB"]) as store:
         profile = Profile.load({"sdxs": {"tiers": ["rules", "judge"], "judge": {"model": "m"}}})
         store.profiles.save(profile, "admin", activate=True)
@@ -57,10 +57,10 @@ def test_a_pending_check_resumes_after_kill_9(tmp_path, upstream):
 
 def test_a_second_instance_and_a_damaged_file_get_a_plain_message(server, tmp_path):
     server.http.post("/api/sessions", content=jsonl(s=LIE))
-    assert "in use by another process" in refusal(Server(tmp_path))
+    assert "in use by another process" in refusal(ForkedServer(tmp_path))
     assert server.cli("export", "--session", "s").returncode == 0
     (damaged := tmp_path / "damaged").write_bytes(b"?" * 20_000)
-    assert "is damaged" in refusal(Server(tmp_path, SDXS_DB=str(damaged)))
+    assert "is damaged" in refusal(ForkedServer(tmp_path, SDXS_DB=str(damaged)))
     assert damaged.read_bytes() == b"?" * 20_000
 
 

@@ -1,28 +1,29 @@
 """A request to one of the three APIs: what it holds, and the same request with our words added."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
 from sdxs.chat.loop import Mode
-from sdxs.chat.speech import EXAMPLE
-from sdxs.chat.vendors import for_anthropic, for_openai
+from sdxs.chat.recovery_prompts import EXAMPLE
 from sdxs.errors import InputError
 from sdxs.masking import mask
 from sdxs.protocol.messages import Message
-from sdxs.server.proxy.views import View
+from sdxs.server.proxy import thinking
+from sdxs.server.proxy.history_digest import HistoryDigest
+from sdxs.server.proxy.reset import reasoning_of, reset_items
 from sdxs.store.engine import now
 from sdxs.wire import read_request
-from sdxs.wire.blocks import FILES, read_file
 from sdxs.wire.values import Json, first, kind_of, mapping, objects, plain, word
 
 Api = Literal["chat/completions", "responses", "messages"]
 
 
 @dataclass(eq=False)
-class Call:
+class ProxyCall:
     """Nothing is parsed until it is asked for, which in observe mode is after the call."""
 
     api: Api
@@ -43,7 +44,9 @@ class Call:
     def _read(self) -> tuple[list[Message], str]:
         history = read_request(self.body)
         if self.api == "messages" and history and history[-1].role == "assistant":
-            return history[:-1], "" if history[-1].tool_calls else history[-1].text
+            blocks = [block for item in _items(self.body)[-1:] for block in objects(item.get("content"))]
+            if not any(kind_of(block).endswith(("tool_use", "tool_result")) for block in blocks):
+                return history[:-1], history[-1].text  # with tools, it is a paused turn and no prefill
         return history, ""
 
     @property
@@ -56,14 +59,16 @@ class Call:
         return self._read[1]
 
     @cached_property
-    def view(self) -> View:
+    def history_digest(self) -> HistoryDigest:
         body = self.body
         user = first(body, "safety_identifier", "user") or mapping(body.get("metadata")).get("user_id")
-        return View.of(self.history, word(user) or "")
+        return HistoryDigest.of(self.history, word(user) or "")
 
     @property
     def previous(self) -> str:
-        return word(self.body.get("previous_response_id")) or ""
+        """The reply that it follows, in a history that the provider keeps."""
+        thread = mapping(self.body.get("thread"))
+        return word(self.body.get("previous_response_id") or thread.get("previous_message_id")) or ""
 
     @property
     def conversation(self) -> str:
@@ -74,32 +79,49 @@ class Call:
     @property
     def continues(self) -> bool:
         """Whether there may be earlier answers."""
-        return bool(self.name or self.previous or self.conversation or self.view.ends)
+        return bool(self.name or self.previous or self.conversation or self.history_digest.ends)
 
     @property
-    def takes_a_remark(self) -> bool:
-        return bool(self.history) and self.history[-1].role != "assistant" and not self.prefill
+    def holds_history(self) -> bool:
+        """Whether the request has the whole context, so that a reset can replace it."""
+        return not (self.previous or self.conversation)
+
+    @property
+    def accepts_step(self) -> bool:
+        """Not after the model's own words: a prefill, or a paused turn that is sent back to go on."""
+        resumes = any(item.get("role") == "assistant" for item in _items(self.body)[-1:])
+        return bool(self.history) and self.history[-1].role != "assistant" and not resumes
 
     @property
     def why_no_retries(self) -> str:
         reasons = {
             "the call is streamed": self.body.get("stream"),
-            "the history stays at the provider": self.previous or self.conversation,
+            "the history stays at the provider": not self.holds_history,
             "the reply comes later": self.body.get("background"),
             "several replies were asked for": self.body.get("n") not in (None, 1),
-            "the request ends in the model's own words": not self.takes_a_remark,
+            "the request ends in the model's own words": not self.accepts_step,
         }
         return next((reason for reason, holds in reasons.items() if holds), "")
 
-    def following(self, body: Json, step: Message, attempt: str = "") -> Json:
+    def with_step(self, body: Json, step: Message, attempt: Sequence[Json] = ()) -> Json:
         """`body` with the attempt that it got and our step after it, or with a reset's fresh context."""
-        key = "input" if self.api == "responses" else "messages"
+        key, items = "input" if self.api == "responses" else "messages", [*_items(body), *attempt]
         if step.context:
-            return body | {key: self._afresh(step)}
-        tried = [{"role": "assistant", "content": attempt}] if attempt.strip() else []
-        return body | {key: [*_items(body), *tried, {"role": "user", "content": step.text}]}
+            return body | {key: reset_items(self.api, _items(self.body), step.context)}
+        if self.api == "messages":
+            return body | {key: thinking.with_user_turn(items, step.text)}
+        return body | {key: [*items, {"role": "user", "content": step.text}]}
 
-    def own(self, step: Message) -> Message:
+    def attempt(self, reply: Json, text: str) -> list[Json]:
+        """An answer without calls as the items to send back, with the reasoning that its provider wants."""
+        if not text.strip():
+            return []
+        if self.api == "messages":
+            return [{"role": "assistant", "content": reply.get("content") or text}]
+        message = mapping(next(iter(objects(reply.get("choices"))), {}).get("message"))
+        return [{"role": "assistant", "content": text, **reasoning_of(message)}]
+
+    def limit_to_request(self, step: Message) -> Message:
         """A reset with only what this request holds: the session may hold more than its caller sent."""
         spoken = (m for m in self.history if m.role in ("user", "assistant") and not m.tool_calls)
         said = {(m.role, mask(m.text)): m for m in spoken}
@@ -115,35 +137,7 @@ class Call:
         system = [m for m in self.history if m.role == "system"]
         return step.model_copy(update={"context": (*system, *context)}) if step.context else step
 
-    def _afresh(self, step: Message) -> list[Json]:
-        items = _items(self.body)
-        context = [message for message in step.context if message.role != "system"]
-        fresh = for_anthropic(context)[1] if self.api == "messages" else for_openai(context)
-        if self.api == "responses":
-            fresh = [item for message in fresh for item in _as_items(message)]
-        pictures = [
-            block
-            for item in items
-            if item.get("role") == "user"
-            for block in objects(item.get("content"))
-            if kind_of(block) in FILES and not read_file(block).text
-        ]
-        if pictures:
-            said, kind = fresh[-1]["content"], "input_text" if self.api == "responses" else "text"
-            fresh[-1]["content"] = [*(objects(said) or [{"type": kind, "text": said}]), *pictures]
-        return [*(item for item in items if item.get("role") in ("system", "developer")), *fresh]
-
 
 def _items(body: Json) -> list[Json]:
     items = body.get("messages", body.get("input"))
     return [{"role": "user", "content": items}] if isinstance(items, str) else objects(items)
-
-
-def _as_items(message: Json) -> list[Json]:
-    """A Chat Completions message in the shape of Responses."""
-    if message["role"] == "tool":
-        output = {"call_id": message["tool_call_id"], "output": message["content"]}
-        return [{"type": "function_call_output", **output}]
-    said = [{"role": message["role"], "content": message["content"]}] if message["content"] else []
-    calls = message.get("tool_calls", ())
-    return said + [{"type": "function_call", "call_id": call["id"], **call["function"]} for call in calls]

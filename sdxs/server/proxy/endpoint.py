@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, cast, get_args
 
-import httpx2
+from anyio import to_thread
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.routing import Route
@@ -14,19 +14,13 @@ from starlette.routing import Route
 from sdxs import limits, settings
 from sdxs.chat.loop import Mode
 from sdxs.errors import InputError, Unavailable
-from sdxs.server.http import read_body
+from sdxs.server.http import read_body, unpack
 from sdxs.server.proxy import upstream
-from sdxs.server.proxy.calls import Api, Call
+from sdxs.server.proxy.calls import Api, ProxyCall
 from sdxs.server.proxy.recorder import Recorder
-from sdxs.server.proxy.relay import Relay
+from sdxs.server.proxy.relay import COUNT_TOKENS, Relay
+from sdxs.server.runtime import process
 from sdxs.store import Store
-
-# Nothing else is passed on, so that telemetry sent to /v1/logs by mistake never reaches a provider.
-_RESOURCES = (
-    "assistants audio batches chat completions containers conversations embeddings evals files fine_tuning"
-    " images messages models moderations rerank responses skills threads uploads vector_stores videos"
-)
-_shared: list[tuple[httpx2.AsyncClient, Recorder]] = []
 
 
 @asynccontextmanager
@@ -36,10 +30,10 @@ async def running(store: Store) -> AsyncIterator[Recorder]:
     recorder = Recorder(store)
     try:
         async with upstream.client() as client:
-            _shared.append((client, recorder))
+            process.proxy = client, recorder
             yield recorder
     finally:
-        _shared.clear()
+        process.proxy = None
         await asyncio.to_thread(recorder.close)
 
 
@@ -52,19 +46,30 @@ def _mode(request: Request) -> Mode:
     return cast(Mode, mode)
 
 
+async def _unpacked(request: Request, raw: bytes) -> bytes:
+    coding = request.headers.get("content-encoding", "").strip().lower()
+    if coding not in ("gzip", "zstd"):
+        return raw
+    return await to_thread.run_sync(unpack, raw, coding, limits.REQUEST_BYTES)
+
+
 async def _relay(request: Request) -> Any:
-    if not _shared:
+    if not (shared := process.proxy):
         raise Unavailable("the proxy is not running")
     raw, call = await read_body(request, limits.REQUEST_BYTES), None
     api = request.scope["path"].partition("/v1/")[2].rstrip("/")
-    if request.method == "POST" and api in get_args(Api):
+    if request.method == "POST" and api in (*get_args(Api), COUNT_TOKENS):
         name = request.headers.get("x-sdxs-session", "").encode("latin-1").decode(errors="replace").strip()
-        call = Call(api, raw, _mode(request), name)
-    return Relay(*_shared[0], request, raw, call)
+        call = ProxyCall(
+            api.removesuffix("/count_tokens"), await _unpacked(request, raw), _mode(request), name
+        )
+    return Relay(*shared, request, raw, call)
 
 
 class _Resource(PathConvertor):
-    regex = f"(?:{'|'.join(_RESOURCES.split())})(?:/.*)?"
+    """Any path but those of telemetry and of our own API: what is sent there by mistake stays here."""
+
+    regex = "(?!(?:api|v1|logs|metrics|profiles)(?:/|$)|traces(?!/ingest$)).+"
 
 
 register_url_convertor("resource", _Resource())

@@ -11,17 +11,20 @@ from functools import partial
 from prometheus_client import Counter
 
 from sdxs import limits
-from sdxs.errors import InputError, Unavailable
-from sdxs.server.proxy.calls import Call
-from sdxs.server.proxy.joining import Entry, Joiner, Standing
-from sdxs.server.proxy.views import View
-from sdxs.store import Store
+from sdxs.errors import InputError, OutOfMemory, Unavailable
+from sdxs.protocol.messages import Conversation
+from sdxs.server import set_aside
+from sdxs.server.proxy.calls import ProxyCall
+from sdxs.server.proxy.history_digest import HistoryDigest
+from sdxs.server.proxy.session_matching import PendingRecord, SessionMatcher, SessionStatus
+from sdxs.server.proxy.thinking import Repairs
+from sdxs.store import Store, threads
 from sdxs.store.engine import now
-from sdxs.store.writer import Work
+from sdxs.store.writer import UnitOfWork
 
 QUEUE_BYTES = 256 * limits.MB
 _BATCH = 64
-_CALM_KEPT = 10_000
+_STABLE_KEPT = 10_000
 _RETRY_SECONDS = 1.0
 _DRAIN_SECONDS = 20.0
 # How long a call's forerunner may take to arrive from another process, and the same where the call waits.
@@ -34,12 +37,12 @@ _log = logging.getLogger(__name__)
 class Recorder:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._queue: deque[Entry] = deque()
+        self._queue: deque[PendingRecord] = deque()
         self._bytes = 0
         self._changed = threading.Condition()
         self._closing = self._failing = False
         self._since: datetime | None = None  # when the oldest entry in hand was queued
-        self._calm: OrderedDict[tuple[str, str], bool] = OrderedDict()
+        self._stable: OrderedDict[tuple[str, str], bool] = OrderedDict()
         self._thread = threading.Thread(target=self._run, name="proxy-recorder", daemon=True)
         self._thread.start()
 
@@ -49,13 +52,18 @@ class Recorder:
         since = self._since
         return math.inf if self._failing else (now() - since).total_seconds() if since else 0.0
 
-    def calm(self, call: Call) -> bool:
+    def follows_stable_answer(self, call: ProxyCall) -> bool:
         """Whether it follows an answer that was stored as stable, so that it need not wait for a nudge."""
-        return not (call.previous or call.conversation) and self._calm.get(
-            _last_answer(call, call.view), False
+        return not (call.previous or call.conversation) and self._stable.get(
+            _last_answer(call, call.history_digest), False
         )
 
-    def add(self, entry: Entry) -> None:
+    def repairs(self, keys: list[str]) -> Repairs:
+        """Those stored for these thinking blocks. It reads the database."""
+        with self._store.engine.read() as db:
+            return threads.kept(db, keys)
+
+    def add(self, entry: PendingRecord) -> None:
         """It neither waits nor raises."""
         with self._changed:
             if self._bytes + entry.size > QUEUE_BYTES:
@@ -73,7 +81,7 @@ class Recorder:
             _log.error("the proxy stopped before all its calls were stored")
 
     def _run(self) -> None:
-        held: list[Entry] = []
+        held: list[PendingRecord] = []
         while True:
             with self._changed:
                 if not held:
@@ -89,53 +97,54 @@ class Recorder:
             with self._changed:
                 self._bytes -= sum(entry.size for entry in batch) - sum(entry.size for entry in held)
 
-    def _record(self, entries: list[Entry]) -> list[Entry]:
+    def _record(self, entries: list[PendingRecord]) -> list[PendingRecord]:
         """Gives those that wait for their forerunners."""
         while entries:
             try:
                 roots = {entry.root for entry in entries}
                 placed = self._store.writer.write_locked(roots, partial(self._plan, entries))
-            except Unavailable as error:
-                self._failing = True
-                _log.warning("the proxy's calls wait to be stored: %s", error)
-                time.sleep(_RETRY_SECONDS)
-                continue
             except Exception as error:
+                if isinstance(error, Unavailable) and not isinstance(error, OutOfMemory):
+                    self._failing = True
+                    _log.warning("the proxy's calls wait to be stored: %s", error)
+                    time.sleep(_RETRY_SECONDS)
+                    continue
                 if len(entries) > 1:  # the fault may be one entry's alone
                     return [waiting for entry in entries for waiting in self._record([entry])]
+                _set_aside(entries[0])
                 _lose(entries[0], "fault", error)
                 break
-            for entry, standing in placed.items():
-                entry.call.session = standing.session
+            for entry, status in placed.items():
+                entry.call.session = status.session
                 if entry.answer:
-                    self._calm[_last_answer(entry.call, entry.view)] = standing.calm
-                    if len(self._calm) > _CALM_KEPT:
-                        self._calm.popitem(last=False)
-                if entry.standing:
-                    entry.standing.set_result(standing)
+                    self._stable[_last_answer(entry.call, entry.history_digest)] = status.stable
+                    if len(self._stable) > _STABLE_KEPT:
+                        self._stable.popitem(last=False)
+                if entry.status:
+                    entry.status.set_result(status)
             return [entry for entry in entries if entry not in placed]
         return []
 
-    def _plan(self, entries: list[Entry], work: Work) -> dict[Entry, Standing]:
-        joiner, placed = Joiner(work, entries), {}
-        waiting: set[Call] = set()
+    def _plan(self, entries: list[PendingRecord], work: UnitOfWork) -> dict[PendingRecord, SessionStatus]:
+        matcher, placed = SessionMatcher(work, entries), {}
+        waiting: set[ProxyCall] = set()
         for entry in entries:
-            patience = _SHORT_PATIENCE_SECONDS if entry.standing else _PATIENCE_SECONDS
+            patience = _SHORT_PATIENCE_SECONDS if entry.status else _PATIENCE_SECONDS
             patient = self._store.engine.shared and (now() - entry.time).total_seconds() < patience
-            if entry.call not in waiting and (standing := joiner.place(entry, patient)):
-                placed[entry] = standing
+            if entry.call not in waiting and (status := matcher.place(entry, patient)):
+                placed[entry] = status
             else:
                 waiting.add(entry.call)
         return placed
 
 
-def _last_answer(call: Call, view: View) -> tuple[str, str]:
-    return call.name, view.keys(max(view.ends, default=0))[0]
+def _last_answer(call: ProxyCall, history_digest: HistoryDigest) -> tuple[str, str]:
+    return call.name, history_digest.keys(max(history_digest.ends, default=0))[0]
 
 
-def _readable(entry: Entry) -> bool:
+def _readable(entry: PendingRecord) -> bool:
     try:
-        if entry.keys and not entry.view.said:
+        if entry.keys and not entry.history_digest.said:
             raise InputError("the request holds no messages")
     except Exception as error:
         _lose(entry, "unreadable", error)
@@ -143,11 +152,18 @@ def _readable(entry: Entry) -> bool:
     return True
 
 
-def _lose(entry: Entry, reason: str, cause: Exception | str) -> None:
+def _set_aside(entry: PendingRecord) -> None:
+    said = (*entry.call.history, *entry.answer)
+    set_aside.keep(
+        Conversation(id=entry.call.name or entry.call.session or None, messages=said, source="proxy")
+    )
+
+
+def _lose(entry: PendingRecord, reason: str, cause: Exception | str) -> None:
     _LOST.labels(reason).inc()
     if isinstance(cause, str | InputError):
         _log.warning("a call to /v1/%s was not recorded: %s", entry.call.api, cause)
     else:
         _log.error("a call to /v1/%s was not recorded", entry.call.api, exc_info=cause)
-    if entry.standing:
-        entry.standing.set_result(None)
+    if entry.status:
+        entry.status.set_result(None)

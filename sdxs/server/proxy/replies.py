@@ -7,24 +7,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 import httpx2
 
 from sdxs import limits
 from sdxs.errors import InputError
 from sdxs.protocol.messages import Message
-from sdxs.wire import read_response
-from sdxs.wire.values import Json, as_list, decoded, kind_of, mapping, objects, word
+from sdxs.wire import read_response, streams
+from sdxs.wire.endings import EARLY
+from sdxs.wire.values import Json, decoded, kind_of, mapping, word
 
 _LAST_EVENT = re.compile(
     rb"\n(?:data: ?\[DONE\]|event: ?(?:message_stop|response\.(?:completed|incomplete|failed)))"
 )
-_EARLY = "The stream ended before the answer did"
 
 
 @dataclass
-class Reply:
+class UpstreamReply:
     status: int = 0  # until the upstream answers
     headers: httpx2.Headers = field(default_factory=httpx2.Headers)
     raw: bytearray = field(default_factory=bytearray)
@@ -74,11 +73,10 @@ class Reply:
             body = mapping(decoded(text, times=1))
             return body, _error(body)
         events = list(_events(text))
-        named = {kind_of(event).partition(".")[0] for event in events}
-        rebuild = _responses if "response" in named else _messages if "message_start" in named else _chat
-        body, finished = rebuild(events)
+        stream = streams.assemble(events)
+        body, finished = stream.body, stream.finished
         error = next(filter(None, map(_error, (*events, body))), "")
-        return body, error or ("" if finished else _EARLY if events else "The reply could not be read")
+        return body, error or ("" if finished else EARLY if events else "The reply could not be read")
 
     def messages(self, time: datetime, model: str | None) -> list[Message]:
         """None where the request was refused, or only queued. An answer that is not whole says why."""
@@ -115,72 +113,6 @@ def _events(text: str) -> Iterator[Json]:
     for event in text.replace("\r\n", "\n").split("\n\n"):
         data = "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:")).strip()
         if data == "[DONE]":
-            yield {"type": "done"}
+            yield streams.DONE
         with suppress(ValueError, RecursionError):
             yield mapping(json.loads(data))
-
-
-def _add(target: Json, key: str, piece: object) -> None:
-    if isinstance(piece, str):
-        before = target.pop(key, None)
-        target[key] = before + piece if isinstance(before, str) else piece
-
-
-def _chat(events: list[Json]) -> tuple[Json, bool]:
-    body: Json = {}
-    message: Json = {}
-    calls: dict[str, Json] = {}
-    finish = None
-    for event in events:
-        body |= {key: event[key] for key in ("id", "model", "usage") if event.get(key)}
-        for choice in objects(event.get("choices")):
-            if choice.get("index"):
-                continue
-            finish, delta = choice.get("finish_reason") or finish, mapping(choice.get("delta"))
-            for key in ("content", "refusal"):
-                _add(message, key, delta.get(key) or None)
-            for part in objects(delta.get("tool_calls") or as_list(delta.get("function_call"))):
-                call = calls.setdefault(str(part.get("index", part.get("id"))), {})
-                inner = mapping(part.get("function") or part.get("custom")) or part
-                call["id"] = part.get("id") or call.get("id")
-                call["name"] = inner.get("name") or call.get("name")
-                _add(call, "arguments", inner.get("arguments", inner.get("input")))
-    body["choices"] = [{"message": message | {"tool_calls": list(calls.values())}, "finish_reason": finish}]
-    return body, bool(finish) or any(kind_of(event) == "done" for event in events)
-
-
-def _messages(events: list[Json]) -> tuple[Json, bool]:
-    body: Json = {"role": "assistant"}
-    blocks: dict[str, Json] = {}
-    for event in events:
-        kind, delta, index = kind_of(event), mapping(event.get("delta")), str(event.get("index"))
-        if kind == "message_start":
-            body |= mapping(event.get("message"))
-        elif kind == "message_delta":
-            counts = {key: count for key, count in mapping(event.get("usage")).items() if count is not None}
-            body |= delta | {"usage": mapping(body.get("usage")) | counts}
-        elif kind == "content_block_start":
-            blocks[index] = mapping(event.get("content_block"))
-        elif kind == "content_block_delta":
-            block = blocks.setdefault(index, {"type": "text"})
-            _add(block, "text", delta.get("text"))
-            _add(block, "input", delta.get("partial_json") or None)
-            if citation := delta.get("citation"):
-                block["citations"] = [citation]
-    return body | {"content": list(blocks.values())}, bool(body.get("stop_reason"))
-
-
-def _responses(events: list[Json]) -> tuple[Json, bool]:
-    body: Json = {}
-    items: dict[str, Any] = {}
-    for event in events:
-        kind, index = kind_of(event).removeprefix("response."), str(event.get("output_index"))
-        body = mapping(event.get("response")) or body
-        if kind in ("output_item.added", "output_item.done"):
-            items[index] = mapping(event.get("item"))
-        elif kind in ("output_text.delta", "refusal.delta"):
-            _add(items.setdefault(index, {"role": "assistant"}), "content", event.get("delta"))
-        elif kind == "function_call_arguments.delta" and index in items:
-            _add(items[index], "arguments", event.get("delta"))
-    finished = any(kind_of(event) in ("response.completed", "response.incomplete") for event in events)
-    return body | {"output": body.get("output") or list(items.values())}, finished

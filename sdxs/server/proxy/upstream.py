@@ -22,6 +22,7 @@ _OURS = {
     *(b"cookie", b"origin", b"referer", b"forwarded", b"x-real-ip"),
 }
 _THEIRS = {b"date", b"server", b"set-cookie", b"alt-svc", b"strict-transport-security"}
+_BETA = b"anthropic-beta"
 _TOKEN = re.compile(rb"sdxs_[\w-]{40,}")
 
 
@@ -59,9 +60,13 @@ def _crossing(headers: Headers, dropped: set[bytes]) -> Headers:
     return [(n, v) for n, v in lowered if n not in dropped and not n.startswith(b"x-sdxs-")]
 
 
-def outward(request: Request) -> Headers:
+def outward(request: Request, beta: bytes = b"") -> Headers:
+    """`beta` is a feature of Anthropic's to ask for, beside the caller's own."""
     headers = _crossing(request.headers.raw, _OURS | {settings.get("TRUSTED_HEADER").lower().encode()})
     kept = [(n, v) for n, v in headers if not n.startswith(b"x-forwarded-") and not _TOKEN.search(v)]
+    if beta:
+        betas = [*(v for n, v in kept if n == _BETA and v != beta), beta]
+        kept = [*(pair for pair in kept if pair[0] != _BETA), (_BETA, b",".join(betas))]
     return [*kept, (b"accept-encoding", b"identity")]
 
 

@@ -8,7 +8,7 @@ import anyio
 from sdxs import limits
 
 
-async def gathered(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
+async def coalesced(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:
     """All that has arrived, as one piece. Nothing is delayed, and a busy server catches up in one write."""
     pending = bytearray()
     arrived, taken = asyncio.Event(), asyncio.Event()

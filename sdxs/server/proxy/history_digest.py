@@ -9,7 +9,7 @@ from typing import Self
 
 from sdxs.chat.vendors import arguments_of
 from sdxs.protocol.messages import Message
-from sdxs.store.threads import Mark
+from sdxs.store.threads import HistoryMark
 
 _RECENT = 40
 _DISTINCT_CHARS = 60  # a shorter answer does not tell a trimmed history from a stranger's
@@ -30,7 +30,7 @@ def fingerprint(message: Message) -> str:
 
 
 @dataclass(frozen=True)
-class View:
+class HistoryDigest:
     """System messages are kept apart, as many clients write theirs anew for each request."""
 
     said: tuple[Message, ...]
@@ -71,16 +71,18 @@ class View:
         distinct = ids or len(answer.text) >= _DISTINCT_CHARS
         return digest(self.digests[0], *self.prints[length - 2 : length], *ids) if distinct else ""
 
-    def mark(self, asked: str = "", partial: bool = False) -> Mark:
+    def mark(self, asked: str = "", partial: bool = False) -> HistoryMark:
         recent = self.prints[-_RECENT:]
-        return Mark(digest=self.digests[-1], recent=recent, system=self.system, asked=asked, partial=partial)
+        return HistoryMark(
+            digest=self.digests[-1], recent=recent, system=self.system, asked=asked, partial=partial
+        )
 
-    def is_trimmed(self, mark: Mark, length: int) -> bool:
+    def is_trimmed(self, mark: HistoryMark, length: int) -> bool:
         """Whether its first `length` messages are the marked ones, but for some left out or cleared."""
         pairs = list(zip(self.said, self.prints, strict=True))[:length][-_RECENT // 2 :]
         return all(message.role == "tool" or one in mark.recent for message, one in pairs)
 
-    def known(self, mark: Mark) -> int:
+    def known(self, mark: HistoryMark) -> int:
         """How many of its messages a session at `mark` already holds."""
         if mark.digest in self.digests:
             return self.digests.index(mark.digest)

@@ -6,14 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sdxs import importers
+from sdxs.errors import OutOfMemory
 from sdxs.protocol.messages import Conversation, Message
-from sdxs.server.proxy.calls import Call
-from sdxs.server.proxy.joining import Entry
+from sdxs.server.proxy.calls import ProxyCall
 from sdxs.server.proxy.recorder import Recorder
-from sdxs.server.proxy.replies import Reply as Copy
-from sdxs.store import Filter, Store
+from sdxs.server.proxy.replies import UpstreamReply
+from sdxs.server.proxy.session_matching import PendingRecord
+from sdxs.store import Filter, Store, pieces
 from sdxs.store.engine import now
 from tests.proxy.clients import APIS, Talk
+from tests.store.ways import trace, turn
+from tests.strategies import any_text
 from tests.upstream import Reply
 
 LONG = "an answer that is long enough to be told from any other that a stranger may have been given"
@@ -136,10 +140,11 @@ def entries(turns, name=""):
     history = []
     for n in range(turns):
         history.append({"role": "user", "content": f"Question {n}"})
-        call = Call("chat/completions", json.dumps({"messages": history}).encode(), "observe", name)
+        call = ProxyCall("chat/completions", json.dumps({"messages": history}).encode(), "observe", name)
         history.append({"role": "assistant", "content": f"Answer {n}"})
-        yield Entry(
-            call, Copy(200, raw=bytearray(json.dumps({"choices": [{"message": history[-1]}]}).encode()))
+        yield PendingRecord(
+            call,
+            UpstreamReply(200, raw=bytearray(json.dumps({"choices": [{"message": history[-1]}]}).encode())),
         )
 
 
@@ -176,7 +181,7 @@ def test_a_call_that_is_stored_after_its_follower_is_stored_once(any_store, name
 KINDS = "message_start content_block_start content_block_delta message_delta response.output_item.added error"
 KEYS = "choices delta content tool_calls function index message usage response item text content_block output"
 values = st.recursive(
-    st.none() | st.integers(0, 2) | st.text(max_size=3),
+    st.none() | st.integers(0, 2) | any_text(max_size=3),
     lambda inner: (
         st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=3)
     ),
@@ -193,4 +198,36 @@ events = st.builds(
 @settings(derandomize=True, deadline=None, max_examples=150)
 def test_any_stream_leaves_a_message(stream):
     raw = "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in stream).encode()
-    assert Copy(200, raw=bytearray(raw)).messages(now(), "m")
+    assert UpstreamReply(200, raw=bytearray(raw)).messages(now(), "m")
+
+
+@pytest.mark.parametrize("order", ["p0 s0 s1 p1", "s0 s1 p0 p1", "p0 p1 s0 s1", "s1 p0 s0 p1"])
+def test_the_proxy_and_traces_on_one_id_store_each_turn_once(relay, upstream, store, order):
+    upstream.script(turn(0)[1], turn(1)[1])
+    talk, whole = Talk(relay.url, session="s"), [*turn(0), *turn(1)]
+    for way, number in ((step[0], int(step[1])) for step in order.split()):
+        if way == "p":
+            talk.say(turn(number)[0])
+        else:
+            trace(store, number, *whole[: 2 * number + 2])
+    assert relay.texts() == [whole]
+
+
+def test_a_call_that_the_database_cannot_take_is_set_aside_and_holds_up_no_other(
+    relay, tmp_path, monkeypatch
+):
+    insert = pieces.insert
+
+    def refusing(db, table, rows):
+        rows = list(rows)
+        if any("Huge" in row["text"] for row in rows):
+            raise OutOfMemory("out of memory")
+        insert(db, table, rows)
+
+    monkeypatch.setattr(pieces, "insert", refusing)
+    for text in "Huge", "Small":
+        Talk(relay.url, session=text).say(text)
+    assert relay.http.get("/api/health").json() == {"status": "degraded", "set_aside": 1}
+    assert relay.texts() == [["Small", "OK"]]
+    [kept] = (tmp_path / "set-aside").iterdir()
+    assert [message.text for message in next(importers.read(kept)).messages] == ["Huge", "OK"]
