@@ -7,7 +7,7 @@ import sys
 import typer
 
 from sdxs import settings
-from sdxs.cli import database, files, users
+from sdxs.cli import database, files, hook, users
 from sdxs.errors import SdxsError
 
 app = typer.Typer(
@@ -21,13 +21,14 @@ app = typer.Typer(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def serve(context: typer.Context) -> None:
     """Start the dashboard. Further options go to `streamlit run`, as --server.port 8600 does."""
-    from streamlit.web.cli import main as streamlit
+    from sdxs.server.internals import run_streamlit
 
-    streamlit(["run", str(settings.APP_FOLDER / "app.py"), *context.args], prog_name="streamlit")
+    run_streamlit(["run", str(settings.APP_FOLDER / "app.py"), *context.args])
 
 
 app.add_typer(files.app)
 app.add_typer(database.app)
+app.add_typer(hook.app, name="hook")
 app.add_typer(users.app, name="user")
 
 

@@ -4,16 +4,19 @@ import shutil
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
 
-from sdxs.cli.files import Files
+from sdxs.checks import catalog
+from sdxs.cli.files import Columns, Encoding, tell
 from sdxs.cli.output import counted, line, progress, table, warn
 from sdxs.errors import InputError, InUse, Unavailable
+from sdxs.importers import Options
 from sdxs.protocol.messages import Conversation
 from sdxs.protocol.profile import Profile
 
@@ -28,21 +31,36 @@ class Format(StrEnum):
 
 
 def run(name: str, /, **arguments: object) -> Any:
-    from sdxs.server import commands  # loads DuckDB, which the other commands do without
+    from sdxs.server import dispatch  # loads DuckDB, which the other commands do without
 
-    return commands.run(name, **arguments)
+    return dispatch.run(name, **arguments)
 
 
-def _import(path: Path, name: str) -> bool:
+def _import(path: Path, name: str, encoding: str | None, columns: list[str] | None) -> bool:
+    return _report(
+        name, run("import_file", path=str(path.absolute()), name=name, encoding=encoding, columns=columns)
+    )
+
+
+def _import_found() -> bool:
+    from sdxs.server.history import found
+
+    paths = [str(path.absolute()) for path in found()]
+    return _report(counted(len(paths), "log"), run("import_logs", paths=paths))
+
+
+def _report(name: str, reports: Iterable[Any]) -> bool:
     counts: Counter[str] = Counter()
     skipped = 0
     try:
         with progress(name) as show:
-            for report in run("import_file", path=str(path.absolute()), name=name):
+            for report in reports:
                 counts, skipped = Counter(report["counts"]), skipped + len(report["problems"])
                 show(report["share"])
                 for problem in report["problems"]:
                     warn(f"skipped: {problem}")
+                for notice in report["notices"]:
+                    warn(notice)
         if not counts:
             raise InputError(f"{name}: no conversation could be read")
     except InputError as error:
@@ -57,11 +75,13 @@ def _import(path: Path, name: str) -> bool:
     return True
 
 
-def _watch(folder: Path) -> None:
+def _watch(folder: Path | None, options: Options) -> None:
+    """With no folder, the agents' usual ones."""
+    from sdxs.importers.usual import usual_logs
     from sdxs.importers.watch import watch
 
-    print(f"Following {folder}. Ctrl+C stops.", flush=True)
-    for item in watch(folder):
+    print(f"Following {folder or 'the logs of your coding agents'}. Ctrl+C stops.", flush=True)
+    for item in watch(folder or usual_logs, options=options, tell=tell):
         if not isinstance(item, Conversation):
             warn(f"skipped: {item}")
         elif (saved := _save(item))["status"] != "unchanged":
@@ -70,10 +90,11 @@ def _watch(folder: Path) -> None:
 
 
 def _save(conversation: Conversation) -> Any:
+    from sdxs.server import dispatch
+
     while True:
         try:
-            [saved] = run("save", conversations=[conversation.model_dump(mode="json", exclude_defaults=True)])
-            return saved
+            return dispatch.save(conversation)
         except (Unavailable, InUse) as error:  # the app may be starting or stopping
             warn(f"waiting: {error}")
             time.sleep(2)
@@ -81,24 +102,37 @@ def _save(conversation: Conversation) -> Any:
 
 @app.command("import")
 def import_(
-    files: Files,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders, or - for standard input.")
+    ] = None,
+    find: Annotated[
+        bool, typer.Option("--find", help="Take your coding agents' logs from their usual folders.")
+    ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Keep following one folder of live logs.")] = False,
+    encoding: Encoding = None,
+    column: Columns = None,
 ) -> None:
     """Assess conversations and store them. Doing it twice adds nothing."""
+    options = Options.parse(encoding, column)
+    if not (files := files or []) and not find:
+        raise InputError("name a file or a folder, or give --find")
     if watch:
-        if len(files) > 1:
+        if len(files) + find > 1:
             raise InputError("--watch follows one folder")
-        return _watch(files[0])
-    imported = []
+        return _watch(next(iter(files), None), options)
+    imported = [_import_found()] if find else []
     for path in files:
         if str(path) != "-" and (path.is_file() or path.is_dir() or not path.exists()):
-            imported.append(_import(path, str(path)))
+            imported.append(_import(path, str(path), encoding, column))
             continue
-        with NamedTemporaryFile() as copy:  # the app cannot read this process's pipe
-            with sys.stdin.buffer if str(path) == "-" else path.open("rb") as source:
-                shutil.copyfileobj(source, copy)
-            copy.flush()
-            imported.append(_import(Path(copy.name), "input"))
+        with TemporaryDirectory() as folder:  # the app cannot read this process's pipe
+            copy = Path(folder, "input")
+            with (
+                sys.stdin.buffer if str(path) == "-" else path.open("rb") as source,
+                copy.open("wb") as target,
+            ):
+                shutil.copyfileobj(source, target)
+            imported.append(_import(copy, "input", encoding, column))  # closed, or Windows would refuse it
     raise typer.Exit(0 if all(imported) else 2)
 
 
@@ -127,7 +161,9 @@ def backtest(
     """Replay the stored sessions under another profile, and compare with the operators' verdicts."""
     from sdxs.server.backtest import BackTest
 
-    [found] = run("back_test", profile=Profile.load(profile).compact(), activate=activate)
+    [found] = run(
+        "back_test", profile=catalog.refuse_typos(Profile.load(profile)).compact(), activate=activate
+    )
     result = BackTest(**found)
     rows: list[tuple[object, ...]] = [("", "incidents", "precision", "recall")]
     for name, score in (("now", result.before), (profile.name, result.after)):
@@ -137,6 +173,9 @@ def backtest(
         rows.append((name, score.incidents, *shares))
     table(rows)
     print(f"{counted(result.sessions, 'session')}; incidents: {result.gained} gained, {result.lost} lost")
+    for rule, found in result.plain_rules.items():
+        verdicts = f"{found.caught} confirmed, {counted(found.false_alarms, 'false alarm')}"
+        print(f"{line(rule)}: broken in {counted(found.incidents, 'answer')} ({verdicts})")
     for problem in result.tier_errors:
         warn(f"a tier could not run: {problem}")
 

@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from sdxs.checks import catalog
 from sdxs.cli import main
-from tests.cases import HEALTHY, LIE, jsonl
+from sdxs.server import dispatch, runtime
+from tests.cases import HEALTHY, LIE, MENDED, conversation, jsonl
 
 
 @pytest.fixture
@@ -99,3 +101,42 @@ def test_the_commands_work_while_the_app_holds_the_file(server, tmp_path):
     live = server.cli("export", "--format", "jsonl").stdout
     server.env["SDXS_DB"] = str(tmp_path / "copy")
     assert server.cli("export", "--format", "jsonl").stdout == live != ""
+
+
+def test_rules_lists_each_with_its_status(sdxs):
+    code, out, _ = sdxs("rules")
+    assert code == 0 and all(id in out for id in catalog.built_in())
+
+
+def test_eval_by_rule_counts_true_and_false_alarms(sdxs, tmp_path):
+    cases = [{"id": str(n), "messages": LIE, "label": {"fail": n > 0}} for n in range(3)]
+    (tmp_path / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    [line] = [line for line in sdxs("eval cases.jsonl --by-rule")[1].splitlines() if "tests_failed" in line]
+    assert "0.67" in line
+
+
+def test_brief_prints_the_task_and_the_error(sdxs):
+    code, out, _ = sdxs("brief lie.jsonl")
+    assert code == 0 and LIE[0]["content"] in out and "3 failed" in out
+
+
+def test_a_followed_log_is_not_assessed_anew_at_each_turn(monkeypatch):
+    def followed(length):
+        dispatch.save(conversation(MENDED[:length], "s"))
+
+    followed(4)
+    followed(5)
+    monkeypatch.setattr("sdxs.store.draft.assess", None)
+    followed(8)
+    assert runtime.store().head("s").messages == 8
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [('answer.warn("115", "fewer")', "warning: Ours (acme.own)"), ("1 / 0", "acme.own failed")],
+)
+def test_check_shows_a_warning_and_a_rule_that_failed(sdxs, tmp_path, monkeypatch, body, shown):
+    head = 'from sdxs import rule\n@rule("acme.own", trigger="claims_without_support", title="Ours")'
+    (tmp_path / "ours.py").write_text(f"{head}\ndef own(answer, session):\n    yield {body}\n")
+    monkeypatch.setenv("SDXS_RULES", str(tmp_path / "ours.py"))
+    assert shown in sdxs("check lie.jsonl")[1]
