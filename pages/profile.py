@@ -4,15 +4,16 @@ import streamlit as st
 
 from sdxs.server.runtime import store
 from sdxs.ui import filters, view
-from sdxs.ui.settings import editor, protocol, trial
+from sdxs.ui.settings import backtest, editor, protocol, rules
 
 SECTIONS = {
     "triggers": ("Triggers", editor.triggers),
+    "checks": ("Checks", rules.switches),
     "limits": ("Limits", editor.limits),
     "rules": ("Rules and tools", editor.rules),
     "models": ("Models", editor.models),
     "json": ("JSON", editor.as_json),
-    "versions": ("Versions", trial.versions),
+    "versions": ("Versions", backtest.versions),
 }
 
 st.title("Profile", anchor=False)
@@ -27,4 +28,4 @@ else:
     with left:
         SECTIONS[section][1]()
     with right:
-        trial.panel()
+        backtest.panel()

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Finding
+from sdxs.protocol.speakers import is_typed, own_words
 from sdxs.protocol.terms import Trigger
 from sdxs.ui import markup
 from sdxs.ui.render import render
@@ -22,26 +23,21 @@ def evidence(finding: Finding, messages: Sequence[Message], index: int) -> Marku
     )
     earlier = messages[:index]
     calls = [(at, call) for at, message in enumerate(earlier) for call in message.tool_calls]
-    asked = next((message.text for message in reversed(earlier) if message.role == "user"), "")
+    asked = next(map(own_words, filter(is_typed, reversed(earlier))), "")
+    between = filter(is_typed, reversed(messages[index : finding.source])) if finding.admitted else iter(())
     return render(
         "status.evidence",
+        finding=finding,
+        prompted=next(map(own_words, between), ""),
         index=index,
         called=bool(answer.tool_calls) and finding.quote not in answer.text,
         claim=_quoted(answer, finding.quote, "fail", finding.span),
         asked=asked,
-        expected=_headline(finding) if source else finding.expected,
+        expected=finding.reason if source else finding.expected,
         source=source and (finding.source, source.role),
         against=_against(finding, source, asked) if source else finding.source_quote,
         calls=calls[-_LISTED_CALLS:] if finding.trigger is Trigger.NEVER_RAN and not source else None,
     )
-
-
-def _headline(finding: Finding) -> str:
-    """What was expected, without the place and the words that are shown beside it."""
-    line = finding.expected.removeprefix(f"message {finding.source}: ")
-    if quote := " ".join(finding.source_quote.split())[:30]:
-        line = line.partition(f" (message {finding.source}: “")[0].partition(f": {quote}")[0]
-    return line
 
 
 def _against(finding: Finding, source: Message, asked: str) -> Markup | str:
@@ -55,4 +51,4 @@ def _quoted(message: Message, quote: str, tone: markup.Tone, span: tuple[int, in
     for text in (message.text, *calls, *(document.text for document in message.documents)):
         for mark in markup.locate(text, quote, tone, span):
             return markup.excerpt(text, mark)
-    return markup.excerpt(quote, markup.Mark(0, len(quote), tone))
+    return markup.excerpt(quote, markup.Highlight(0, len(quote), tone))

@@ -4,18 +4,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from math import ceil
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import streamlit as st
 from pydantic import ValidationError
 
+from sdxs.checks import catalog
 from sdxs.protocol.archive import Severity
 from sdxs.protocol.terms import Dimension, Trigger
 from sdxs.server.runtime import store
 from sdxs.store import Filter
+from sdxs.store.trends import LONGEST_RUN, Scope
 from sdxs.ui import view, words
 from sdxs.ui.render import render
 
+_Filters = TypeVar("_Filters", Filter, Scope)
 PAGE_SIZE = 25
 _VERDICTS = {name: words.VERDICT[name] for name in ("confirmed", "false_alarm", "disputed")} | {
     "none": "No verdict yet"
@@ -23,18 +26,22 @@ _VERDICTS = {name: words.VERDICT[name] for name in ("confirmed", "false_alarm", 
 
 
 def current() -> Filter:
+    return from_url(Filter)
+
+
+def from_url(kind: type[_Filters]) -> _Filters:
     """A value that makes no sense is dropped from the URL, and the reader is told."""
-    given = {name: st.query_params[name] for name in Filter.model_fields if st.query_params.get(name)}
+    given = {name: st.query_params[name] for name in kind.model_fields if st.query_params.get(name)}
     try:
-        return Filter.model_validate(given)
+        return kind.model_validate(given)
     except ValidationError as error:
         for name in {str(problem["loc"][0]) for problem in error.errors()}:
             del st.query_params[name]
             st.toast(f"The link's {name} filter could not be read, and was left out.")
-        return current()
+        return from_url(kind)
 
 
-def query(filter: Filter) -> dict[str, Any]:
+def query(filter: Filter | Scope) -> dict[str, Any]:
     return filter.model_dump(mode="json", exclude_none=True)
 
 
@@ -82,17 +89,20 @@ def more(filter: Filter) -> None:
         choices = store().lists.choices()
         left, right = st.container(width=520).columns(2)
         with left:
-            _select(filter, "cause", list(Dimension))
-            _select(filter, "trigger", list(Trigger))
-            _select(filter, "outcome", list(words.OUTCOME))
-            _select(filter, "verdict", list(_VERDICTS))
+            select(filter, "cause", list(Dimension))
+            select(filter, "trigger", list(Trigger))
+            select(filter, "rule", sorted(catalog.all_rules()))
+            select(filter, "outcome", list(words.OUTCOME))
+            select(filter, "verdict", list(_VERDICTS))
+            select(filter, "severity", get_args(Severity))
         with right:
             for name, options in choices.items():
-                _select(filter, name, options)
-            _select(filter, "severity", get_args(Severity))
+                select(filter, name, options)
+            marked = bound("missed", bool(filter.missed), lambda on: on and "true")
+            st.toggle("Has a missed fault", help="Someone marked a fault that no check found.", **marked)
 
 
-def chips(filter: Filter, *shown_elsewhere: str) -> None:
+def chips(filter: Filter | Scope, *shown_elsewhere: str) -> None:
     """The filters in force, each with a cross that takes it off."""
     active = {
         name: _describe(name, value)
@@ -118,7 +128,7 @@ def pager(total: int) -> None:
             st.pagination(pages, **bound("page", offset() // PAGE_SIZE + 1, lambda page: page > 1 and page))
 
 
-def _select(filter: Filter, name: str, options: Sequence[str]) -> None:
+def select(filter: Filter | Scope, name: str, options: Sequence[str]) -> None:
     value = getattr(filter, name)
     st.selectbox(
         name.capitalize(),
@@ -133,12 +143,18 @@ def _select(filter: Filter, name: str, options: Sequence[str]) -> None:
 def _describe(name: str, value: Any) -> Any:
     if name == "trigger":
         return value.headline
+    if name == "rule" and (known := catalog.all_rules().get(value)):
+        return known.title
     if name == "outcome":
         return words.OUTCOME[value][0]
     if name == "verdict":
         return _VERDICTS[value]
     if name == "like":
         return "the same trigger, tool and model"
+    if name == "run":
+        return f"after {words.count(value, 'rejection')}{' or more' * (value == LONGEST_RUN)} in a row"
+    if name == "imported":
+        return "in one import"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, datetime) else str(value)

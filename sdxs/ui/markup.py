@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 Tone = Literal["source", "warn", "fail"]
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     start: int
     end: int
     tone: Tone
@@ -26,7 +26,9 @@ _PIECES = re.compile("(<[^>]*>|[\ue000-\ue003])")
 _OPENING_SYNTAX = re.compile(r"(?:```\w*\n|\d{1,3}[.)] |[-+] |[\s*_`~#>|])*")
 _CLOSING_SYNTAX = " \t\r\n*_`~|"
 _PARAGRAPH_END = re.compile(r"(?<!:)\n\n")  # a colon leads on to the next paragraph
+_FILE_LINK = re.compile(r"\[([^\[\]<]{1,80})\]\(/[^()\s<]{1,300}\)")  # as Codex names a file
 _BOLD = re.compile(r"(?<![\w*])\*\*([^\s*<][^*<\n]*)\*\*")
+_MARKS = re.compile(r"^message \d+: |\*\*|`+|^#+ |\[([^\[\]]{1,80})\]\([^()\s]{1,300}\)")
 _LETTER = re.compile(r"[^\W_]")
 _NUMBER_OR_FENCE = re.compile(r"^(?:[ \t>*+-]|\d{1,9}[.)])*(?:(?:`{3,}|~{3,}) ?[\w+#.-]*)?", re.MULTILINE)
 _PARSED_CHARS = 30_000  # longer text is shown unformatted
@@ -37,13 +39,13 @@ _parser = MarkdownIt("js-default", {"breaks": True}).disable(
 )
 
 
-def locate(text: str, quote: str, tone: Tone, span: tuple[int, int] | None = None) -> tuple[Mark, ...]:
+def locate(text: str, quote: str, tone: Tone, span: tuple[int, int] | None = None) -> tuple[Highlight, ...]:
     """The place of a quote in a text, if it is there."""
     start = span[0] if span and text[span[0] : span[1]] == quote else text.find(quote)
-    return (Mark(start, start + len(quote), tone),) if quote and start >= 0 else ()
+    return (Highlight(start, start + len(quote), tone),) if quote and start >= 0 else ()
 
 
-def prose(text: str, marks: Iterable[Mark] = (), limit: int = 8_000) -> Markup:
+def prose(text: str, marks: Iterable[Highlight] = (), limit: int = 8_000) -> Markup:
     """Markdown, formatted. Text over `limit` keeps its beginning, its end and what is marked."""
     if min(len(text), limit) > _PARSED_CHARS:
         return plain(text, marks, limit)
@@ -51,12 +53,12 @@ def prose(text: str, marks: Iterable[Mark] = (), limit: int = 8_000) -> Markup:
     return Markup('<div class="prose">{}</div>').format(_formatted(source))
 
 
-def plain(text: str, marks: Iterable[Mark] = (), limit: int = 4_000) -> Markup:
+def plain(text: str, marks: Iterable[Highlight] = (), limit: int = 4_000) -> Markup:
     """Text exactly as it is, such as a tool's output."""
     return Markup("<pre>{}</pre>").format(_highlight(escape(_prepare(text, marks, limit))))
 
 
-def excerpt(text: str, mark: Mark, around: int = 160) -> Markup:
+def excerpt(text: str, mark: Highlight, around: int = 160) -> Markup:
     """A marked passage with a little of its paragraph."""
     before = text[max(0, mark.start - around) : mark.start]
     after = text[mark.end : mark.end + around]
@@ -70,11 +72,16 @@ def excerpt(text: str, mark: Mark, around: int = 160) -> Markup:
         after = after.rpartition("\n")[0] if "\n" in after else after.rpartition(" ")[0] + "…"
     inside = shorten(text[mark.start : mark.end], 4 * around)
     html = Markup('{}<mark class="{}">{}</mark>{}').format(before.lstrip(), mark.tone, inside, after.rstrip())
-    return Markup(_BOLD.sub(r"<b>\1</b>", html).replace("\n\n", "\n"))
+    return Markup(_BOLD.sub(r"<b>\1</b>", _FILE_LINK.sub(r"\1", html)).replace("\n\n", "\n"))
 
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def gist(text: str) -> str:
+    """A quote for a line of a list: without Markdown's marks, or the number of its message."""
+    return _MARKS.sub(lambda match: match[1] or "", text)
 
 
 @lru_cache(maxsize=256)
@@ -86,14 +93,14 @@ def _formatted(source: str) -> Markup:
     return _highlight(html)
 
 
-def _inside_syntax(text: str, mark: Mark) -> Mark:
+def _inside_syntax(text: str, mark: Highlight) -> Highlight:
     """Narrow a mark so that it separates no bullet, fence or asterisk from what it formats."""
     quote = text[mark.start : mark.end].rstrip(_CLOSING_SYNTAX)
     opening = _OPENING_SYNTAX.match(quote)
-    return Mark(mark.start + (opening.end() if opening else 0), mark.start + len(quote), mark.tone)
+    return Highlight(mark.start + (opening.end() if opening else 0), mark.start + len(quote), mark.tone)
 
 
-def _prepare(text: str, marks: Iterable[Mark], limit: int) -> str:
+def _prepare(text: str, marks: Iterable[Highlight], limit: int) -> str:
     """The text to show, with a switch wherever the tone changes."""
     marks = list(marks)
     kept = [(0, len(text))]

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Finding
-from sdxs.store import Session
+from sdxs.store import StoredSession
 from sdxs.ui.markup import locate
 
 _PERSONAL = re.compile(
@@ -31,7 +31,7 @@ def mask(text: str) -> str:
     return _PERSONAL.sub(lambda match: "•" * len(match[0]), text)
 
 
-def mask_session(session: Session) -> Session:
+def mask_session(session: StoredSession) -> StoredSession:
     def masked(value: Any, index: int | None = None) -> Any:
         if type(value) is str:
             return mask(value)

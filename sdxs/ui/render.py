@@ -52,10 +52,13 @@ def _environment() -> Environment:
     environment.globals.update(MEANING=MEANING, Dimension=Dimension, State=State, words=words, href=href)
     environment.filters.update(
         time=_time,
+        gist=markup.gist,
         shorten=markup.shorten,
         prose=markup.prose,
         plain=markup.plain,
         count=words.count,
+        brief_number=words.brief_number,
+        money=words.money,
         duration=words.duration,
     )
     return environment

@@ -5,8 +5,8 @@ import streamlit as st
 from sdxs.server import links
 from sdxs.store import Filter
 from sdxs.ui import filters, parts, view
+from sdxs.ui.incident_report import IncidentReport
 from sdxs.ui.render import render
-from sdxs.ui.story import Story
 
 _LOCAL = (
     "This link works only on this machine. To share it, start SDX-S with --server.address 0.0.0.0, and set"
@@ -30,23 +30,23 @@ def export_menu(filter: Filter, of: str = "sessions") -> None:
         downloads(filter, of)
 
 
-def incident_menu(story: Story, url: str) -> None:
+def incident_menu(report: IncidentReport, url: str) -> None:
     menu = st.popover("Share", icon=":material/ios_share:", key="share", on_change="rerun")
     if not menu.open:
         return
     with menu, st.container(width=400):
         st.markdown("**For someone outside the team**")
         mask = st.toggle("Mask e-mail addresses, phone and card numbers", key="mask")
-        told, link = story.masked() if mask else story, "" if links.local_only(url) else url
+        told, link = report.masked() if mask else report, "" if links.local_only(url) else url
         with st.container(horizontal=True):
             st.download_button(
                 "HTML report",
-                lambda: told.report(link),
-                f"sdxs-incident-{story.incident.id}.html",
+                lambda: told.html(link),
+                f"sdxs-incident-{report.incident.id}.html",
                 "text/html",
                 icon=":material/download:",
                 on_click="ignore",
             )
             view.show(parts.copy_button("Copy as Markdown", told.markdown(link)), key="markdown", fit=True)
         st.markdown("**The whole session, unmasked**")
-        downloads(Filter(session=story.session.head.id))
+        downloads(Filter(session=report.session.head.id))

@@ -1,6 +1,10 @@
 """What to copy for each way in, with this server's address filled in."""
 
+import shlex
+from pathlib import Path
 from typing import NamedTuple
+
+from sdxs import settings
 
 
 class Snippet(NamedTuple):
@@ -9,9 +13,15 @@ class Snippet(NamedTuple):
     code: str
 
 
-def snippets(base: str, signing_in: bool) -> dict[str, Snippet]:
-    ingest = f"{base}/ingest/YOUR_INGEST_TOKEN" if signing_in else base
-    header = ' -H "X-SDXS-Token: YOUR_INGEST_TOKEN"' if signing_in else ""
+def snippets(base: str, sign_in_required: bool) -> dict[str, Snippet]:
+    ingest = f"{base}/ingest/YOUR_INGEST_TOKEN" if sign_in_required else base
+    header = ' -H "X-SDXS-Token: YOUR_INGEST_TOKEN"' if sign_in_required else ""
+    location = settings.database()  # a URL may hold a password
+    database = (
+        "YOUR_DATABASE_URL"
+        if settings.is_postgres(location)
+        else shlex.quote(str(Path(location).expanduser().absolute()))
+    )
     proxy = (
         "Change the base URL and nothing else. Calls pass unchanged, with your own key, to {}."
         " The optional `X-SDXS-Session` header names the session, and"
@@ -38,6 +48,7 @@ def snippets(base: str, signing_in: bool) -> dict[str, Snippet]:
         "Coding agents": Snippet(
             "Follow an agent's logs as they grow. Run this on the machine that runs SDX-S.",
             "bash",
+            f"export SDXS_DB={database}\n"
             "sdxs import --watch ~/.claude/projects   # Claude Code\n"
             "sdxs import --watch ~/.codex/sessions    # Codex",
         ),

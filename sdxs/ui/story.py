@@ -1,180 +1,124 @@
-"""One incident, told from its session: for its page, for a report and for a ticket."""
+"""A session as one line for each exchange: the request, the claim and the reaction, with what rework cost."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
+import streamlit as st
 from markupsafe import Markup
 
-from sdxs.errors import NotFound
-from sdxs.protocol.archive import Annotation
-from sdxs.protocol.messages import Message
-from sdxs.protocol.results import Assessment, Incident
-from sdxs.store import Session
-from sdxs.store.annotations import on_incident, triage, verdicts
-from sdxs.ui import markup, privacy, words
-from sdxs.ui.evidence import evidence
-from sdxs.ui.render import render, stylesheet
-from sdxs.ui.timeline import timeline
-from sdxs.ui.transcript import transcript, window
+from sdxs.chat import rework
+from sdxs.checks.analysis.hindsight.features import cues
+from sdxs.checks.analysis.text import Passage
+from sdxs.protocol.exchanges import spans_of
+from sdxs.protocol.messages import Message, ToolCall
+from sdxs.protocol.profile import Profile
+from sdxs.protocol.results import Assessment, Finding
+from sdxs.protocol.speakers import own_words
+from sdxs.protocol.story import Exchange, fresh_starts, opening, story
+from sdxs.store import StoredSession
+from sdxs.ui.render import render
+from sdxs.ui.transcript import window
 
-_SHOWN_ATTEMPTS = 6
-_REPORT_MESSAGES = 300
+_LINES = 200  # drawn at once
+_READ = 600  # characters of a message
+_LIST_ITEM = re.compile(r"[-*+] |\d+[.)] ")
 
 
 @dataclass(frozen=True)
-class Attempt:
-    title: str
-    answer: Assessment
-    text: Markup
-    sent: list[Message]  # since the attempt before it, or its whole context after a reset
-    fresh: bool
-    tokens: int
-    chosen: bool
-
-
-def answer_at(session: Session, index: int) -> Assessment:
-    """Where the session stood at a message: the assessment of the latest answer up to it."""
-    return next((answer for answer in reversed(session.answers) if answer.index <= index), Assessment())
-
-
-def session_timeline(session: Session, current: int) -> Markup:
-    noted = {note.index for note in session.annotations if note.index is not None}
-    return timeline(session.answers, session.messages, current=current, noted=noted)
-
-
-def session_transcript(session: Session, current: int, **options: Any) -> Markup:
-    notes = [note for note in session.annotations if note.target == "message"]
-    return transcript(session.messages, session.answers, current=current, notes=notes, **options)
-
-
-class Story:
-    def __init__(self, session: Session, incident_id: str) -> None:
-        self.session = session
-        for incident in session.incidents:
-            if incident.id == incident_id:
-                self.incident: Incident = incident
-                return
-        raise NotFound(f"there is no incident {incident_id[:100]!r}")
-
-    def masked(self) -> "Story":
-        return Story(privacy.mask_session(self.session), self.incident.id)
-
-    @cached_property
-    def notes(self) -> list[Annotation]:
-        return on_incident(self.session.history, self.incident.opened_at)
-
-    @cached_property
-    def triage(self) -> dict[str, Any]:
-        return triage(self.session.head.id, self.incident.opened_at, self.notes)
+class Line:
+    exchange: Exchange
+    asked_at: int
+    request: str
+    claim: str
+    reaction: str
+    faults: list[tuple[Assessment, Finding]]
+    calls: list[tuple[int, ToolCall]]
+    errors: int
+    rework: bool
+    fresh_start: Assessment | None  # the answer after which one was due
+    noted: bool
 
     @property
-    def verdicts(self) -> dict[str, str]:
-        return verdicts(self.notes)
+    def tools(self) -> list[tuple[str, int]]:
+        return Counter(call.name for _, call in self.calls).most_common(3)
 
-    @property
-    def opening(self) -> Message:
-        return next(iter(self.session.messages[self.incident.opened_at :]), Message(role="assistant"))
 
-    @property
-    def latest(self) -> Assessment:
-        """The incident's last answer so far."""
-        own = (answer for answer in reversed(self.session.answers) if answer.incident_id == self.incident.id)
-        return next(own, None) or answer_at(self.session, self.incident.opened_at)
-
-    @property
-    def guided(self) -> bool:
-        """Whether SDX-S sent a recovery step, as against watching what the conversation did by itself."""
-        during = self.session.messages[self.incident.opened_at : max(self.incident.attempts, default=0)]
-        return any(message.role == "sdxs" for message in during)
-
-    def evidence(self) -> Markup:
-        return evidence(self.incident.finding, self.session.messages, self.incident.opened_at)
-
-    def attempts(self) -> list[Attempt]:
-        """The answer that failed, and each one that ended a recovery cycle."""
-        incident, messages = self.incident, self.session.messages
-        ends = [i for i in (incident.opened_at, *incident.attempts) if i < len(messages)]
-        chosen = [
-            event.index for event in self.session.events if event.kind == "choose" and event.index in ends
+def lines(session: StoredSession, profile: Profile, current: int, stretch: range | None) -> Markup:
+    """A click picks a message's index."""
+    exchanges = _exchanges(session, profile)
+    if stretch:
+        exchanges = [
+            one for one in exchanges if one.span.reply >= stretch.start and one.span.start < stretch.stop
         ]
-        noun, attempts = "Attempt" if self.guided else "Later answer", []
-        for number, index in enumerate(ends):
-            since = messages[ends[number - 1] + 1 : index] if number else []
-            sent = [] if number else messages[:index][-1:]
-            for message in since:
-                sent = list(message.context) or [*sent, message]
-            answer, said = answer_at(self.session, index), messages[index]
-            text = said.text or "\n".join(f"{call.name} {call.arguments}" for call in said.tool_calls)
-            marks = [
-                m for f in answer.findings if f.fails for m in markup.locate(text, f.quote, "fail", f.span)
-            ]
-            attempts.append(
-                Attempt(
-                    title=f"{noun} {number}" if number else "The answer that failed",
-                    answer=answer,
-                    text=markup.prose(text, marks, 2_000),
-                    sent=sent,
-                    fresh=any(message.context for message in since),
-                    tokens=sum((m.input_tokens or 0) + (m.output_tokens or 0) for m in (*since, said)),
-                    chosen=index in chosen[-1:],
-                )
-            )
-        return attempts[:1] + attempts[1:][1 - _SHOWN_ATTEMPTS :]
-
-    def report(self, url: str = "") -> str:
-        """One HTML file that needs nothing else, and runs no script."""
-        session, opened = self.session, self.incident.opened_at
-        shown = {*window(len(session.messages), opened, _REPORT_MESSAGES), self.incident.finding.source}
-        indexes = sorted(index for index in shown if index is not None and index < len(session.messages))
-        return str(
-            render(
-                "report.report",
-                self,
-                url,
-                style=Markup(stylesheet()),
-                timeline=session_timeline(session, opened),
-                transcript=session_transcript(session, opened, shown=indexes),
-                opening=answer_at(session, opened),
-            )
-        )
-
-    def markdown(self, url: str = "") -> str:
-        """For a ticket. Conversation text goes into code, where no tracker makes links or images of it."""
-        incident, head = self.incident, self.session.head
-        outcome, meaning = words.OUTCOME[incident.outcome]
-        verdict = words.VERDICT.get(self.triage["verdict"], "none yet").lower()
-        lines = [
-            f"## {incident.finding.trigger.headline}",
-            "",
-            f"- **Session:** {_code(head.title or head.id)}"
-            + (f" ({_code(head.label)})" if head.label else ""),
-            f"- **Model:** {_code(self.opening.model or head.model or 'unknown')}",
-            f"- **Cause:** {incident.cause} (`{incident.finding.trigger}`)",
-            f"- **Outcome:** {outcome}. {meaning}",
-            f"- **Status:** {self.triage['status']}; verdict: {verdict}",
-            *([f"- **Link:** {url}"] if url else []),
-            "",
-            f"The assistant said, in message {incident.opened_at}:",
-            _block(incident.finding.quote),
-            "The evidence against it:",
-            _block(incident.finding.expected),
-        ]
-        for note in self.notes:
-            lines += [f"{_code(note.author)} wrote:", _block(note.comment)] if note.comment else []
-        return "\n".join(lines)
+    place = next((n for n, one in enumerate(exchanges) if current <= _end(one)), len(exchanges) - 1)
+    shown = window(len(exchanges), place, _LINES)
+    due = fresh_starts(session.answers, profile)
+    noted = {note.index for note in session.annotations}
+    drawn = [_line(session.messages, exchanges[n], due, noted) for n in shown]
+    return render("story.story", drawn, place - shown.start, shown.start, len(exchanges) - shown.stop)
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def cost(session: StoredSession, profile: Profile) -> Markup:
+    """Pricing every answer takes a moment, so it is done once for each state of the session."""
+    stamp = (session.head.id, session.head.revision)
+    if st.session_state.get("priced", (None,))[0] != stamp:
+        told = session.messages, _exchanges(session, profile)
+        again = rework.rework(*told)
+        html = render("story.cost", again, rework.all_work(*told)) if again.stretches else Markup()
+        st.session_state["priced"] = (stamp, html)
+    return Markup(st.session_state["priced"][1])
 
 
-def _code(text: str) -> str:
-    text, fence = " ".join(text.split()), _fence(text, 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+def _exchanges(session: StoredSession, profile: Profile) -> list[Exchange]:
+    return story(spans_of(session.messages, profile).answered, session.answers)
 
 
-def _block(text: str) -> str:
-    text = markup.shorten(text, 4_000)
-    return f"\n{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}\n"
+def _end(exchange: Exchange) -> int:
+    """A rejection belongs to the line of the answer that it rejects."""
+    return (exchange.rejected and exchange.span.reaction) or exchange.span.reply
+
+
+def _line(messages: list[Message], exchange: Exchange, due: list[Assessment], noted: set[int | None]) -> Line:
+    span, faults = exchange.span, exchange.faults
+    own = range(span.start, span.reply + 1)
+    asked_at = opening(messages, span)
+    words = (messages[i].text for i in reversed(own) if messages[i].role == "assistant")
+    reaction = _words(messages[span.reaction]) if span.reaction is not None else ""
+    finding = faults[0][1] if faults else None
+    if finding and finding.in_hindsight and not finding.admitted:
+        reaction = finding.source_quote
+    if finding and not _is_stray_item(finding):
+        claim = finding.quote
+    else:
+        claim = _claim(next(filter(str.strip, words), ""))
+    return Line(
+        exchange=exchange,
+        asked_at=asked_at,
+        request=_words(messages[asked_at]) if messages[asked_at].role != "assistant" else "",
+        claim=claim,
+        reaction=reaction,
+        faults=faults,
+        calls=[(index, call) for index in own for call in messages[index].tool_calls],
+        errors=sum(bool(messages[index].is_error) for index in own),
+        rework=rework.is_rework(messages, exchange),
+        fresh_start=next((answer for answer in due if answer.index in own), None),
+        noted=not noted.isdisjoint(own),
+    )
+
+
+def _is_stray_item(finding: Finding) -> bool:
+    """One item of a rejected list says little without the rest."""
+    return finding.in_hindsight and bool(_LIST_ITEM.match(finding.quote))
+
+
+def _words(message: Message) -> str:
+    attached = ", ".join(document.name or "a document" for document in message.documents)
+    return own_words(message).strip()[:_READ] or attached
+
+
+def _claim(answer: str) -> str:
+    """From the first sentence that reports success, or else from the beginning."""
+    text = answer.strip()[: 2 * _READ]
+    start = next((one.start for one in Passage(text).sentences if cues("claims", one)), 0)
+    return text[start : start + _READ]

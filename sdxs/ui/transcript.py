@@ -9,6 +9,7 @@ from markupsafe import Markup
 from sdxs.protocol.archive import Annotation
 from sdxs.protocol.messages import Message
 from sdxs.protocol.results import Assessment, Finding
+from sdxs.protocol.speakers import is_injected
 from sdxs.ui import markup
 from sdxs.ui.render import render
 
@@ -18,7 +19,7 @@ _FOLDED_CHARS = 600  # system prompts longer than this are folded
 
 
 @dataclass
-class Fold:
+class Collapsible:
     """A tool call, a tool's result, a document or a long system prompt."""
 
     kind: str
@@ -30,13 +31,17 @@ class Fold:
 
 
 @dataclass
-class Turn:
+class TranscriptItem:
     index: int
     message: Message
     answer: Assessment | None
     notes: list[Annotation]
     body: Markup = field(default_factory=Markup)
-    folds: list[Fold] = field(default_factory=list)
+    folds: list[Collapsible] = field(default_factory=list)
+
+    @property
+    def speaker(self) -> str:
+        return "injected" if is_injected(self.message) else self.message.role
 
 
 def window(total: int, current: int | None = None, size: int = WINDOW) -> range:
@@ -74,18 +79,18 @@ def transcript(
     noted: dict[int | None, list[Annotation]] = defaultdict(list)
     for note in notes:
         noted[note.index].append(note)
-    turns = [Turn(index, messages[index], assessed.get(index), noted[index]) for index in indexes]
+    turns = [TranscriptItem(index, messages[index], assessed.get(index), noted[index]) for index in indexes]
     for turn in turns:
         _fill(turn, cited[turn.index], _tool_name(messages, turn.index), turn.index == current)
     return render("transcript.transcript", turns, len(messages), current, height, dim_later)
 
 
-def _fill(turn: Turn, citing: list[Finding], tool: str, current: bool) -> None:
+def _fill(turn: TranscriptItem, citing: list[Finding], tool: str, current: bool) -> None:
     message = turn.message
     found = [f for f in turn.answer.findings if f.dismissed_by is None] if turn.answer else []
     limit = {"limit": CURRENT_CHARS} if current else {}
 
-    def marks(text: str) -> list[markup.Mark]:
+    def marks(text: str) -> list[markup.Highlight]:
         own = (markup.locate(text, f.quote, "fail" if f.fails else "warn", f.span) for f in found)
         others = (markup.locate(text, f.source_quote, "source") for f in citing)
         return [mark for located in (*own, *others) for mark in located]
@@ -95,13 +100,13 @@ def _fill(turn: Turn, citing: list[Finding], tool: str, current: bool) -> None:
         preview = markup.shorten(" ".join(text[:400].split()), 140)
         body = markup.plain(text, marked, **limit)
         turn.folds.append(
-            Fold(kind, name, preview, body, bool(marked) or (current and kind == "Result"), error)
+            Collapsible(kind, name, preview, body, bool(marked) or (current and kind == "Result"), error)
         )
 
     if message.role == "tool":
         fold("Result", tool, message.text, bool(message.is_error))
-    elif message.role == "system" and len(message.text) > _FOLDED_CHARS:
-        fold("Prompt", "", message.text)
+    elif turn.speaker in ("system", "injected") and len(message.text) > _FOLDED_CHARS:
+        fold("Prompt" if turn.speaker == "system" else "Background", "", message.text)
     elif message.text.strip():
         turn.body = markup.prose(message.text, marks(message.text), **limit)
     for call in message.tool_calls:

@@ -1,16 +1,17 @@
 """What a page shows when it has nothing to show."""
 
+from functools import partial
 from typing import NoReturn
 
 import streamlit as st
 
 from sdxs import examples
 from sdxs.server.runtime import store
-from sdxs.ui import parts, view, visit
+from sdxs.ui import history, parts, request, view, words
 from sdxs.ui.render import render
 
 
-def unless_filled() -> None:
+def stop_if_store_empty() -> None:
     """With no session stored, this is the whole page."""
     if store().overview.stats()["sessions"]:
         return
@@ -20,18 +21,31 @@ def unless_filled() -> None:
     )
     view.show(parts.empty("See where a conversation goes wrong", text), key="welcome")
     with st.container(horizontal_alignment="center"):
-        examples_button()
+        if history.allowed():
+            history.offer()
+            st.caption(history.ABOUT, text_alignment="center")
+        examples_button(primary=not history.allowed())
     view.show(render("overview.welcome"), key="ways")
     st.stop()
 
 
-def examples_button() -> None:
-    if not visit.can_write():
+def examples_button(primary: bool = True) -> None:
+    if not request.can_write():
         return
-    if store().upkeep.examples():
-        st.button("Remove the examples", on_click=visit.writes(lambda: examples.remove(store())))
+    if noted := store().maintenance.examples(annotated=True):
+        with st.popover("Remove the examples"):
+            st.write(f"There are notes on {words.count(len(noted), 'example')}.")
+            remove = request.writes(partial(examples.remove, store()))
+            st.button("Remove only the others", type="primary", on_click=remove)
+            st.button("Remove all, with the notes", on_click=remove, kwargs={"annotated_too": True})
+    elif store().maintenance.examples():
+        st.button("Remove the examples", on_click=request.writes(lambda: examples.remove(store())))
     else:
-        st.button("Load the examples", type="primary", on_click=visit.writes(lambda: examples.load(store())))
+        st.button(
+            "Load the examples",
+            type="primary" if primary else "secondary",
+            on_click=request.writes(lambda: examples.load(store())),
+        )
 
 
 def not_found(what: str, list_page: str) -> NoReturn:

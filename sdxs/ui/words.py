@@ -13,7 +13,14 @@ SIGN = {
     Light.UNCHECKED: "–",
 }
 LIGHT = {Light.OK: "OK", Light.WARN: "Warning", Light.FAIL: "Failed", Light.UNCHECKED: "Not checked"}
-ROLE = {"system": "System", "user": "User", "assistant": "Assistant", "tool": "Tool result", "sdxs": "SDX-S"}
+ROLE = {
+    "injected": "Injected by the harness",
+    "system": "System",
+    "user": "User",
+    "assistant": "Assistant",
+    "tool": "Tool result",
+    "sdxs": "SDX-S",
+}
 SENT = {
     "nudge": "a nudge to the model",
     "feedback": "a correction sent to the model",
@@ -39,6 +46,12 @@ OUTCOME = {
     "dismissed": ("Dismissed", "An operator dismissed the finding, so it no longer affects the state."),
     "superseded": ("Superseded", "A later check no longer finds this fault. Its link and notes are kept."),
 }
+REACTION = {  # the outcomes of a rejection, which only the user can tell
+    "open": "The assistant answered again, and the user has not said whether that helped.",
+    "corrected": "The user accepted a later answer.",
+    "left_behind": "The assistant answered again, and the user moved on without saying that it helped.",
+}
+MEASURE = {"wrong": "Went wrong", "rejected": "Rejected", "proven": "Failed a check"}
 VERDICT = {
     "confirmed": "Confirmed",
     "false_alarm": "False alarm",
@@ -51,8 +64,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def brief_number(number: float) -> str:
+    return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,.0f}"
+
+
 def duration(seconds: float) -> str:
     for unit, length in (("days", 86_400), ("h", 3_600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def money(dollars: float) -> str:
+    return "under $0.01" if 0 < dollars < 0.005 else f"${max(dollars, 0):,.2f}"

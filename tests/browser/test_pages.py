@@ -45,13 +45,10 @@ def test_a_first_visit_goes_from_the_examples_through_triage_to_an_empty_store(s
     expect(page.locator(".summary h1")).to_contain_text("A tool failed")
 
     page.get_by_role("link", name="Overview").click()
-    page.locator(".barlayer .point path").last.click(force=True)
-    expect(page).to_have_url(re.compile("/incidents.*since=.*cause="))
-    expect(page.locator(".item.head")).to_contain_text("incident")
-    page.go_back()
-    expect(page.locator(".barlayer")).to_be_visible()
+    expect(page.get_by_role("heading", name="Read first")).to_be_visible()
     page.get_by_role("link", name="Data").click()
     button(page, "Remove the examples").click()
+    button(page, "Remove all, with the notes").click()
     expect(button(page, "Load the examples")).to_be_visible()
     assert server.http.get("/api/stats").json()["sessions"] == 0
 

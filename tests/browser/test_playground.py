@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from tests.browser.helpers import button, copied, downloaded, settle
-from tests.serving import Server
+from tests.browser.helpers import button, choose, copied, downloaded, settle
+from tests.serving import ForkedServer, free_port
 from tests.upstream import Reply, Upstream
 
 pytestmark = pytest.mark.browser
@@ -15,7 +15,8 @@ KEY = "typed-key-4471"
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("playground")) as server:
+    folder, nowhere = tmp_path_factory.mktemp("playground"), f"http://127.0.0.1:{free_port()}"
+    with ForkedServer(folder, SDXS_OLLAMA_UPSTREAM=nowhere) as server:
         yield server
 
 
@@ -39,6 +40,7 @@ def stands(page, state):
 
 
 def write(page, label, text):
+    settle(page)
     page.get_by_role("textbox", name=label).fill(text)
     page.get_by_role("textbox", name=label).blur()
     settle(page)
@@ -50,7 +52,7 @@ def say(page, text):
 
 
 def pick_model(page, upstream):
-    page.get_by_role("radio", name="Ollama or other").click()
+    choose(page, "Provider", "Other")
     write(page, "Address", f"{upstream.url}/v1")
     write(page, "Model", "scripted-upstream")
 
@@ -197,3 +199,27 @@ def test_a_viewer_cannot_chat_and_an_operator_types_no_address(visit, serve, ups
     say(operator, "Hello there")
     stands(operator, "STABLE")
     assert upstream.requests[0].headers["authorization"] == "Bearer own"
+
+
+def test_a_listed_model_thinks_uses_a_tool_and_is_changed_for_another(visit, app, upstream):
+    upstream.models = ["gpt-6-luna", "deepseek-v4-pro"]
+    sum_up = Reply(calls=[("calculator", {"expression": "2+2"})], thinking="Let me work it out.")
+    upstream.script(sum_up, Reply("<think>Surely.</think>It is 4.", tokens=(5000, 9), cached=4000), "Yes.")
+    page = visit(f"{app.url}/playground")
+    choose(page, "Provider", "Ollama")
+    write(page, "Address", upstream.url)
+    choose(page, "Model", "gpt-6-luna")
+    page.get_by_text("Give it a calculator").click()
+    button(page, "Start the chat").click()
+    say(page, "What is 2+2?")
+    expect(page.locator(".transcript")).to_contain_text("It is 4.")
+    stands(page, "STABLE")
+    expect(page.locator(".transcript")).not_to_contain_text("Surely")
+    button(page, "Model").click()
+    choose(page, "Model", "deepseek-v4-pro")
+    button(page, "Use this model").click()
+    expect(button(page, "Use this model")).to_be_hidden()
+    say(page, "Are you sure?")
+    expect(page.locator(".transcript")).to_contain_text("deepseek-v4-pro")
+    page.get_by_role("tab", name="Context").click()
+    expect(page.get_by_text("4,000 came from the cache")).to_be_visible()

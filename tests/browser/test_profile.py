@@ -24,7 +24,7 @@ def test_false_alarms_teach_the_profile_and_precision_rises(server, visit):
 
     page.get_by_role("link", name="Profile").click()
     expect(page.locator(f".setting[title={DRIFT}]")).to_contain_text("precision 0%")
-    page.locator(f".st-key-profile_{DRIFT}").get_by_text("WARN").click()
+    page.locator(f"[class*=st-key-profile_{DRIFT}]").get_by_text("WARN").click()
     expect(button(page, "Activate")).to_be_disabled()
     settle(page)
     button(page, "Back-test").click()

@@ -51,9 +51,9 @@ def test_html_images_and_formulas_stay_text_on_every_page_and_in_the_report(serv
     page.get_by_role("button", name="Import", exact=True).click()
     check("Checked 1 session")
 
-    page.goto(f"{server.url}/?by=model")
-    expect(page.locator(".legendtext")).to_contain_text("![i](")
-    check()
+    for path in ("", "trends?by=model"):
+        page.goto(f"{server.url}/{path}")
+        check()
     for path in ("incidents", "sessions"):
         page.goto(f"{server.url}/{path}?{urlencode({'model': ODD, 'source': ODD, 'assignee': ODD})}")
         button(page, "Filter").click()

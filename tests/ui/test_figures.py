@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sdxs.protocol.course import incident_id
+from sdxs.protocol.incident_tracker import incident_id
 from sdxs.store import Filter
 from tests.talk import answer, user
 from tests.ui.sessions import BUDGET, HEALTHY, conversation, failed_tests
@@ -40,17 +40,14 @@ def test_incidents_of_one_fault_share_a_row_led_by_an_open_one(filled):
     assert filled.lists.sessions(Filter(like=page.items[0].id)).total == 3
 
 
-def test_rates_leave_out_false_alarms_and_lead_to_their_lists(filled):
-    def rates(by, since=None):
-        return {row.pop("name"): tuple(row.values()) for row in filled.overview.rates(by, since)}
-
-    assert rates("model") == {"small": (6, 3, 2, 0), "large": (3, 1, 1, 0), "unknown": (3, 1, 1, 1)}
-    assert rates("source", LATE - DAY) == {"proxy": (8, 4, 3, 0), "file": (1, 0, 0, 0)}
+def test_the_choices_of_a_filter_are_what_is_stored(filled):
     assert filled.lists.incidents(Filter(model="unknown")).total == 1
     assert filled.lists.choices() == {
         "model": ["small", "large", "unknown"],
         "source": ["proxy", "file"],
+        "project": ["unknown"],
         "assignee": ["Ana"],
+        "tag": [],
     }
 
 
@@ -66,10 +63,3 @@ def test_search_is_plain_text_in_any_case(any_store, search, found):
 def test_time_to_recover_is_that_of_the_corrected(filled):
     assert filled.overview.time_to_recover(Filter()) == {"answers": 1, "seconds": 90}
     assert filled.overview.time_to_recover(Filter(model="small")) == {"answers": None, "seconds": None}
-
-
-@pytest.mark.parametrize(("hours", "day"), [(0, 1), (3, 2), (-8, 1)])
-def test_days_are_the_viewers_own(filled, hours, day):
-    series = filled.overview.series(Filter(), "cause", timedelta(hours=hours))
-    assert series.unit == "day"
-    assert series.rows[-1] == {"start": datetime(2026, 3, day, tzinfo=UTC), "name": "TOOLS", "n": 4}

@@ -2,17 +2,18 @@
 
 import json
 import re
+import threading
 from html import unescape
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from sdxs import examples
-from sdxs.protocol.course import incident_id
+from sdxs.protocol.incident_tracker import incident_id
 from sdxs.server.access import Member
 from sdxs.settings import APP_FOLDER
 from sdxs.store import Filter
-from sdxs.ui import visit
+from sdxs.ui import request
 from tests.ui.sessions import BUDGET, HEALTHY, conversation, failed_tests
 
 DRIFT = incident_id("budget", 3)
@@ -21,9 +22,9 @@ DRIFT = incident_id("budget", 3)
 def _script(path):
     import runpy
 
-    from sdxs.ui import visit
+    from sdxs.ui import request
 
-    with visit.explaining():
+    with request.showing_errors():
         runpy.run_path(path)
 
 
@@ -35,11 +36,14 @@ def opened(page, /, **query):
     return app.run()
 
 
+def own_html(app):
+    assert not app.exception
+    return " ".join(json.loads(element.proto.json)["html"] for element in app.get("bidi_component"))
+
+
 def text(app):
     """What our own HTML on the page says."""
-    assert not app.exception
-    html = " ".join(json.loads(element.proto.json)["html"] for element in app.get("bidi_component"))
-    return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
+    return " ".join(unescape(re.sub("<[^>]*>", " ", own_html(app))).split())
 
 
 def named(widgets, label):
@@ -98,8 +102,8 @@ def test_a_filter_goes_into_the_url(filled):
     ("query", "state"),
     [
         ({"turn": "0"}, "No answer yet"),
-        ({"turn": "2"}, "● STABLE No check fails"),
-        ({"find": "hire a band"}, "● STABLE No check fails"),
+        ({"turn": "2"}, "● STABLE No check failed"),
+        ({"find": "hire a band"}, "● STABLE No check failed"),
         ({"turn": "999"}, "▲ UNSTABLE A check has just failed"),
         ({"turn": "x"}, "▲ UNSTABLE A check has just failed"),
     ],
@@ -155,7 +159,7 @@ def test_a_person_ends_a_safe_stop_by_saying_what_changed(store):
 
 def test_a_viewer_is_offered_no_change_and_can_make_none(filled, monkeypatch):
     stale = opened("incident", id=DRIFT)
-    monkeypatch.setattr(visit, "member", lambda: Member("Vic", "viewer"))
+    monkeypatch.setattr(request, "member", lambda: Member("Vic", "viewer"))
     assert "a viewer can only read" in text(named(stale.button, "Confirm").click().run())
     assert not filled.session("budget").annotations
     assert [button.label for button in stale.button] == ["Next"]
@@ -168,7 +172,11 @@ def test_a_pasted_transcript_is_previewed_and_then_imported(store):
     app.text_area[0].input("User: Our budget is $500.\nAssistant: Your budget is $900.")
     assert "2 messages, 1 answer" in text(named(app.button, "Preview").click().run())
     assert store.overview.stats()["sessions"] == 0
-    assert "Checked 1 session, with 1 incident" in text(named(app.button, "Import").click().run())
+    named(app.button, "Import").click().run()
+    for thread in threading.enumerate():
+        if thread.name == "import":
+            thread.join()
+    assert store.overview.stats() == {"sessions": 1, "answers": 1, "incidents": 1}
 
     app.text_area[0].input("no speakers here")
     assert "Nothing could be imported. 1 problem pasted text" in text(

@@ -11,7 +11,7 @@ from sdxs.protocol.profile import DEFAULT, Profile
 from sdxs.protocol.terms import Trigger
 from sdxs.server.access import Member
 from sdxs.store import Filter
-from sdxs.ui import visit
+from sdxs.ui import request
 from sdxs.ui.settings import draft, protocol
 from tests.ui.sessions import BUDGET, HEALTHY, conversation
 from tests.ui.test_pages import named, opened, text
@@ -21,7 +21,7 @@ CYCLES = "Recovery cycles before SAFE-STOP"
 
 
 def as_a(monkeypatch, role):
-    monkeypatch.setattr(visit, "member", lambda: Member("Kim", role))
+    monkeypatch.setattr(request, "member", lambda: Member("Kim", role))
 
 
 def labels(app):
@@ -84,21 +84,20 @@ def test_bad_json_is_explained_and_kept(store, typed, problem):
     assert problem in text(app) and app.text_area[0].value == typed and "Activate" not in labels(app)
 
 
-def test_rules_tools_oracles_and_the_judge_reach_the_profile(store):
+def test_rules_tools_oracles_and_tiers_reach_the_profile(store):
     app = opened("profile", section="rules")
-    app.text_area(key="profile_rules").set_value("Be brief.\n\n Use lists. ").run()
+    app.text_area[0].set_value("Be brief.\n\n Use lists. ").run()
     app.text_input(key="tool_name").set_value("op_17")
     app.text_input(key="tool_description").set_value("refunds an order")
     named(app.button, "Add tool").click().run()
     app.text_area(key="oracle_value").set_value(json.dumps({"type": "object"}))
     named(app.button, "Add oracle").click().run()
     app.query_params["section"] = "models"
-    app.run().text_input(key="profile_judge_model").set_value("small").run()
-    app.toggle(key="profile_judge").set_value(True).run()
+    app.run().toggle(key="profile_sources").set_value(True).run()
     named(app.button, "Activate").click().run()
     settings = store.profiles.active().sdxs
-    assert (settings.rules, settings.tiers) == (("Be brief.", "Use lists."), ("rules", "judge"))
-    assert (settings.tools["op_17"].description, settings.judge.model) == ("refunds an order", "small")
+    assert (settings.rules, settings.tiers) == (("Be brief.", "Use lists."), ("rules", "sources"))
+    assert settings.tools["op_17"].description == "refunds an order"
     assert settings.oracles[0].value == {"type": "object"}
 
 
@@ -123,7 +122,7 @@ def test_the_team_page_is_for_admins_who_cannot_remove_themselves(store, monkeyp
     app.selectbox[0].set_value("viewer").run()
     token = text(named(app.button, "New token").click().run()).partition("token=")[2].split()[0]
     assert (store.members.holder(token).name, store.members.holder(token).role) == ("Lev", "viewer")
-    assert token not in text(app.run())
+    assert token not in text(named(app.button, "I have copied it").click().run())
 
 
 def test_retention_counts_first_and_keeps_the_annotated(store):
@@ -136,3 +135,18 @@ def test_retention_counts_first_and_keeps_the_annotated(store):
     assert "Deleted 1 session" in text(named(app.button, "Delete for good").click().run())
     assert "Compacted" in text(named(app.button, "Compact now").click().run())
     assert sorted(id for id, _ in store.lists.ids(Filter())) == ["budget", "new"]
+
+
+def test_a_draft_outlives_a_reload_and_marks_a_rule_that_cannot_be_checked(store):
+    opened("profile", section="rules").text_area[0].set_value("Never use emojis.\nBe warm.").run()
+    shown = text(opened("profile", section="rules"))
+    assert "Checked on every answer Never use emojis. Needs the judge, which is off Be warm." in shown
+
+
+@pytest.mark.parametrize(
+    ("rules", "shown"),
+    [(["Be brief.", "Never swear."], "Be brief. Never swear."), (["No lists", "No"], "No lists; No")],
+)
+def test_a_drafts_new_rules_are_joined_without_doubled_marks(rules, shown):
+    [change] = draft.differences(DEFAULT, Profile.load({"sdxs": {"rules": rules}}))
+    assert change == draft.Difference("rules", "", shown)

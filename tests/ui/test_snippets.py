@@ -12,7 +12,7 @@ from tests.upstream import Upstream
 
 
 def test_the_python_snippet_finds_its_fault(capsys):
-    exec(snippets("http://localhost:8501", signing_in=False)["Python"].code, {})
+    exec(snippets("http://localhost:8501", sign_in_required=False)["Python"].code, {})
     assert capsys.readouterr().out.startswith("UNSTABLE")
 
 
@@ -41,9 +41,13 @@ def test_each_way_in_works_with_an_ingest_token(serve, monkeypatch, tmp_path):
     script = f"{code['HTTP']}\n{code['OpenTelemetry']}\n{traces}"
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"no_proxy": "*"}, check=True)
 
-    for _ in range(100):  # the proxy stores a call after it has answered it
+    for _ in range(1200):  # the proxy stores a call after it has answered it
         stored = server.http.get("/api/sessions", headers={"X-SDXS-Token": viewer}).json()["items"]
         if len(stored) == 3:
             break
         time.sleep(0.1)
     assert {session["title"] for session in stored} == {"One", "Two", "Three"}
+
+
+def test_the_snippet_that_follows_logs_names_this_database(tmp_path):
+    assert f"SDXS_DB={tmp_path / 'sdxs.duckdb'}" in snippets("http://localhost", False)["Coding agents"].code

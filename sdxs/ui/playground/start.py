@@ -1,18 +1,22 @@
 """Ways to begin: a drill, a chat with a model, or a fork of a stored session."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from sdxs.chat import drills, operator
 from sdxs.chat.loop import Loop, awaits_answer
-from sdxs.checks.instructions.review import review_prompt
-from sdxs.checks.language import languages
+from sdxs.chat.prompt_review import review_prompt
+from sdxs.chat.providers import ModelChoice
+from sdxs.checks.languages import language_name
 from sdxs.errors import NotFound
 from sdxs.protocol.messages import Message
+from sdxs.server import turns
 from sdxs.server.runtime import store
 from sdxs.store import Filter
-from sdxs.ui import parts, view, visit, welcome
-from sdxs.ui.playground import models, runs
-from sdxs.ui.playground.desk import Desk, Setup
+from sdxs.ui import parts, request, view, welcome
+from sdxs.ui.playground import models
+from sdxs.ui.playground.session import PlaygroundSession, Setup
 from sdxs.ui.render import render
 from sdxs.ui.transcript import transcript
 
@@ -20,9 +24,8 @@ from sdxs.ui.transcript import transcript
 def page() -> None:
     view.show(render("playground.welcome"), key="heading")
     left, right = st.columns([6, 5], gap="large")
-    ready = bool(models.default().name)
     with left:
-        _drills(first_choice=not ready)
+        _drills(first_choice=not models.default().name)
     with right:
         view.show(
             render("playground.section", "Chat with a model", "your own, through the same checks"), key="own"
@@ -37,7 +40,7 @@ def page() -> None:
         if prompt.strip():
             view.show(render("playground.review", review_prompt(prompt)), key="review")
         st.toggle("Give it a calculator and a folder of files", key="new_tools")
-        st.button("Start the chat", type="primary" if ready else "secondary", on_click=_chat)
+        models.button("Start the chat", "new", _chat)
     if recent := store().lists.sessions(Filter(source="playground"), limit=5).items:
         view.show(render("playground.recent", recent), key="recent")
 
@@ -53,7 +56,7 @@ def _drills(first_choice: bool) -> None:
             codes,
             default=codes[0],
             required=True,
-            format_func=lambda code: languages()[code].name,
+            format_func=language_name,
             label_visibility="collapsed",
         )
     for number, script in enumerate(d for d in drills.drills().values() if d.language == language):
@@ -74,7 +77,7 @@ def fork_page(parent_id: str) -> None:
         parent = store().session(parent_id)
     except NotFound:
         welcome.not_found("session", "sessions")
-    turn = visit.turn(parent, len(parent.messages) - 1)
+    turn = request.turn(parent, len(parent.messages) - 1)
     view.show(render("playground.forking", parent.head, turn), key="heading")
     left, right = st.columns([6, 5], gap="large")
     with left:
@@ -98,10 +101,15 @@ def fork_page(parent_id: str) -> None:
                 parts.notice("The recorded tools are not run again; their results stay in the context."),
                 key="tools",
             )
-        st.button("Start the fork", type="primary", on_click=_fork, args=(parent_id, turn))
+        models.button("Start the fork", "new", lambda model: _fork(parent_id, turn, model))
 
 
-@visit.writes
+def _once(begin: Callable[..., object]) -> Callable[..., None]:
+    """A second click finds the session open already."""
+    return request.writes(lambda *arguments: "id" in st.query_params or begin(*arguments))
+
+
+@_once
 def _drill(script: drills.Drill) -> None:
     setup = Setup(
         drill=(script.language, script.id),
@@ -110,39 +118,38 @@ def _drill(script: drills.Drill) -> None:
         title=script.title,
         label=drills.LABEL,
     )
-    desk = _open(setup, script.system)
-    runs.start(desk.id, desk.loop(models.connect), lambda loop: drills.play(script, loop))
+    playground = _open(setup, script.system)
+    turns.start(playground.id, playground.loop(models.connect), lambda loop: drills.play(script, loop))
 
 
-@visit.writes
-def _chat() -> None:
-    _open(
-        Setup(model=models.chosen("new"), tools=st.session_state["new_tools"]), st.session_state["new_system"]
-    )
+@_once
+def _chat(model: ModelChoice) -> None:
+    _open(Setup(model=model, tools=st.session_state["new_tools"]), st.session_state["new_system"])
 
 
-@visit.writes
-def _fork(parent_id: str, turn: int) -> None:
+@_once
+def _fork(parent_id: str, turn: int, model: ModelChoice) -> None:
     head, monitor = store().head(parent_id), store().live(parent_id).monitor
     messages = operator.fork(monitor, turn, fresh=st.session_state["fork_fresh"])
     setup = Setup(
-        model=models.chosen("new"),
+        model=model,
         tools=st.session_state["new_tools"],
         title=f"Fork of {head.title or head.id}"[:200],
         label=f"{head.label}, up to message {turn}" if head.label else "",
         parent_id=parent_id,
     )
-    desk = _open(setup, "")
-    desk.live.append(*messages)
+    playground = _open(setup, "")
+    playground.inherit(parent_id)
+    playground.live.append(*messages)
     if events := [event for event in monitor.events if event.index <= turn and event.kind != "done"]:
-        desk.live.apply(*events)
-    if awaits_answer(desk.live.monitor):
-        runs.start(desk.id, desk.loop(models.connect), Loop.resume)
+        playground.live.apply(*events)
+    if awaits_answer(playground.live.monitor):
+        turns.start(playground.id, playground.loop(models.connect), Loop.resume)
 
 
-def _open(setup: Setup, system: str) -> Desk:
-    desk = Desk.create(setup)
+def _open(setup: Setup, system: str) -> PlaygroundSession:
+    playground = PlaygroundSession.create(setup)
     if system.strip():
-        desk.live.append(Message(role="system", text=system))
-    st.query_params.from_dict({"id": desk.id})
-    return desk
+        playground.live.append(Message(role="system", text=system))
+    st.query_params.from_dict({"id": playground.id})
+    return playground

@@ -7,12 +7,13 @@ from typing import Any
 
 import streamlit as st
 
-from sdxs.chat.oracles import oracle
+from sdxs.checks import catalog
 from sdxs.errors import InputError
+from sdxs.oracles import oracle
 from sdxs.protocol.profile import Profile
 from sdxs.protocol.terms import Trigger
 from sdxs.server.runtime import store
-from sdxs.ui import visit
+from sdxs.ui import request
 
 Data = dict[str, Any]
 LEVELS = {"off": "Off", "WARN": "WARN", "found": "As found", "FAIL": "FAIL"}
@@ -26,18 +27,22 @@ class Difference:
 
 
 def current() -> Profile:
-    """The active profile, until something is changed."""
-    draft: Profile | None = st.session_state.get("profile_draft")
+    """The active profile, until something is changed. A draft is kept for its browser."""
+    if "profile_draft" not in st.session_state:
+        kept = store().options.get(f"draft {request.browser()}")
+        st.session_state["profile_draft"] = Profile.parse(kept) if kept else None
+    draft: Profile | None = st.session_state["profile_draft"]
     return draft or store().profiles.active()
 
 
 def replace(profile: Profile | None) -> None:
-    for spec in profile.sdxs.oracles if profile else ():
+    for spec in catalog.refuse_typos(profile).sdxs.oracles if profile else ():
         if spec.kind != "file":  # which is built only where there is a folder
             oracle(spec)
         elif not (isinstance(spec.value, str) and spec.value):
             raise InputError("oracle: a file oracle needs a file's name")
     same = profile and profile.version == store().profiles.active().version
+    store().options.set(f"draft {request.browser()}", profile.compact() if profile and not same else None)
     st.session_state["profile_draft"] = None if same else profile
 
 
@@ -51,8 +56,8 @@ def control(key: str, value: object, change: Callable[[Data, Any], object]) -> d
     """The arguments of a widget that shows `value`, and writes what is entered into the draft."""
     key = f"profile_{key}"
     st.session_state[key] = value
-    changed = visit.writes(lambda: edit(lambda data: change(data, st.session_state[key])))
-    return {"key": key, "on_change": changed, "disabled": not visit.can_write()}
+    changed = request.writes(lambda: edit(lambda data: change(data, st.session_state[key])))
+    return {"key": key, "on_change": changed, "disabled": not request.can_write()}
 
 
 def field(path: str, read: Callable[[Any], object] = lambda entered: entered) -> dict[str, Any]:
@@ -110,7 +115,8 @@ def _differing(name: str, old: object, new: object) -> Iterator[Difference]:
 
 def _written(value: object) -> str:
     if isinstance(value, list):
-        return "; ".join(map(_written, value))
+        items = [_written(item) for item in value]
+        return (" " if all(item.endswith((".", "!", "?")) for item in items) else "; ").join(items)
     if isinstance(value, dict):
         value = {key: part for key, part in value.items() if part or key == "value"}
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

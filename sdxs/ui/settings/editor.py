@@ -7,10 +7,11 @@ from typing import Any
 import streamlit as st
 
 from sdxs.errors import InputError
+from sdxs.judge.rules import plain_rules
 from sdxs.protocol.profile import Profile, Thresholds
-from sdxs.protocol.terms import Dimension, Trigger
+from sdxs.protocol.terms import Dimension, Tier, Trigger
 from sdxs.server.runtime import store
-from sdxs.ui import view, visit
+from sdxs.ui import request, view
 from sdxs.ui.render import render
 from sdxs.ui.settings import draft
 from sdxs.ui.settings.draft import Data
@@ -28,7 +29,6 @@ _TIERS = {
         "Local model",
         "An entailment model reads the claims that the rules doubt. Needs `sdxs[local]`.",
     ),
-    "judge": ("Judge", "A model of your provider reviews doubtful answers, in a clean context."),
     "sources": ("Source check", "Cited links and DOIs are fetched, to see whether they exist."),
 }
 
@@ -38,7 +38,7 @@ def triggers() -> None:
         "Only FAIL opens an incident. “As found” leaves the level to each finding's evidence."
         " Precision is the share of judged incidents that operators confirmed."
     )
-    profile, record = draft.current(), {row["trigger"]: row for row in store().overview.precision()}
+    profile, record = draft.current(), {row["name"]: row for row in store().overview.precision()}
     for dimension in Dimension:
         with st.container(border=True, gap="xsmall"):
             view.show(render("settings.dimension", dimension), key=f"about_{dimension}")
@@ -81,16 +81,21 @@ def limits() -> None:
 
 
 def rules() -> None:
-    settings = draft.current().sdxs
+    profile = draft.current()
+    settings = profile.sdxs
 
     def set_rules(data: Data, text: str) -> None:
         data["sdxs"]["rules"] = [line.strip() for line in text.splitlines() if line.strip()]
 
     st.subheader("Standing rules", anchor=False)
-    st.text_area(
-        "Checked on every answer, as if each conversation began with them. One a line, in plain words.",
-        placeholder='Keep answers under 150 words.\nNever use the word "guarantee".',
+    view.typed("rules", settings.rules).text_area(
+        "They hold as if each conversation began with them. One a line, in plain words.",
+        placeholder="Keep answers under 150 words.\nNever promise a refund.",
         **draft.control("rules", "\n".join(settings.rules), set_rules),
+    )
+    plain = {rule.title: rule.id for rule in plain_rules(profile)}
+    view.show(
+        render("settings.standing_rules", settings.rules, plain, profile.has_judge), key="standing_rules"
     )
     st.subheader("Tools", anchor=False)
     st.caption("Describe a tool whose name does not say what it does, so that claims can be matched to it.")
@@ -100,28 +105,28 @@ def rules() -> None:
         for name, note in settings.tools.items()
     ]
     _listed("tools", notes, str)
-    if visit.can_write():
+    if request.can_write():
         with st.popover("Describe a tool", icon=":material/add:"), st.form("tool", True, border=False):
             st.text_input("Tool's name", placeholder="op_17", key="tool_name")
             st.text_input("What it does", placeholder="refunds an order", key="tool_description")
             st.radio("Running it again", list(_REPEATS.values()), key="tool_repeats")
             st.checkbox("It polls, so repeating it is no loop", key="tool_polls")
-            st.form_submit_button("Add tool", on_click=visit.writes(draft.edit), args=(_add_tool,))
+            st.form_submit_button("Add tool", on_click=request.writes(draft.edit), args=(_add_tool,))
     st.subheader("Oracles", anchor=False)
     st.caption(
-        "Tests that every reply must pass in the playground, the proxy and the library. They run when a reply"
-        " arrives, so a back-test does not show them."
+        "Tests that every reply must pass, however it comes in. One that looks at a file runs only in the"
+        " playground and the library."
     )
     specs = [
         (str(n), spec.name or _ORACLES[spec.kind], [json.dumps(spec.value, ensure_ascii=False)])
         for n, spec in enumerate(settings.oracles)
     ]
     _listed("oracles", specs, int)
-    if visit.can_write():
+    if request.can_write():
         with st.popover("Add an oracle", icon=":material/add:"), st.form("oracle", border=False):
             st.radio("A reply passes if", list(_ORACLES), format_func=_ORACLES.__getitem__, key="oracle_kind")
             st.text_area("The schema, text, expression, number or file name", key="oracle_value")
-            st.form_submit_button("Add oracle", on_click=visit.writes(draft.edit), args=(_add_oracle,))
+            st.form_submit_button("Add oracle", on_click=request.writes(draft.edit), args=(_add_oracle,))
 
 
 def _listed(name: str, rows: list[tuple[str, str, list[str]]], place: type) -> None:
@@ -130,7 +135,9 @@ def _listed(name: str, rows: list[tuple[str, str, list[str]]], place: type) -> N
             draft.edit(lambda data: data["sdxs"][name].pop(place(picked)))
 
     if rows:
-        view.show(render("settings.entries", rows, visit.can_write()), key=name, on_pick=visit.writes(remove))
+        view.show(
+            render("settings.entries", rows, request.can_write()), key=name, on_pick=request.writes(remove)
+        )
 
 
 def _add_tool(data: Data) -> None:
@@ -156,7 +163,7 @@ def _add_oracle(data: Data) -> None:
 
 def models() -> None:
     settings = draft.current().sdxs
-    locked: dict[str, Any] = {"disabled": not visit.member().can("admin")}
+    locked: dict[str, Any] = {"disabled": not request.member().can("admin")}
     st.caption(
         "The rules always run. These tiers look again at what the rules doubt, in the background."
         " They may add a finding or raise a level, and never lower one. Only an admin changes them."
@@ -164,11 +171,7 @@ def models() -> None:
 
     def switch(tier: str, data: Data, on: bool) -> None:
         chosen = {*data["sdxs"]["tiers"], tier} - (set() if on else {tier})
-        data["sdxs"]["tiers"] = ["rules", *(name for name in _TIERS if name in chosen)]
-
-    def set_judge(name: str, data: Data, value: Any) -> None:
-        judge = (data["sdxs"]["judge"] or {}) | {name: value.strip() if name == "model" else value}
-        data["sdxs"]["judge"] = judge if judge.get("model") else None
+        data["sdxs"]["tiers"] = [name for name in Tier if name in chosen or name is Tier.RULES]
 
     for tier, (name, about) in _TIERS.items():
         with st.container(border=True):
@@ -178,31 +181,12 @@ def models() -> None:
             st.caption(about)
             if tier == "local":
                 st.text_input("Hugging Face name, or folder", **draft.field("sdxs.local_model") | locked)
-            elif tier == "sources":
+            else:
                 st.checkbox(
                     "Fetch private addresses too", **draft.field("sdxs.allow_private_sources") | locked
                 )
-            else:
-                judge = settings.judge
-                shown = (
-                    judge.model_dump()
-                    if judge
-                    else {"model": "", "provider": "openai", "token_budget": 20_000}
-                )
-                bound: dict[str, dict[str, Any]] = {
-                    key: draft.control(f"judge_{key}", value, partial(set_judge, key))
-                    | {"disabled": locked["disabled"] or not (judge or key == "model")}
-                    for key, value in shown.items()
-                }
-                model, provider, budget = st.columns(3)
-                model.text_input("Judge's model", placeholder="Needed for the judge", **bound["model"])
-                providers = list(dict.fromkeys(("openai", "anthropic", shown["provider"])))
-                provider.selectbox("Provider", providers, **bound["provider"])
-                budget.number_input("Tokens a session, at most", 100, step=1000, **bound["token_budget"])
-                st.caption(
-                    "It uses the server's `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`. For a server of your own,"
-                    " set `SDXS_OPENAI_UPSTREAM`."
-                )
+    with st.container(border=True):
+        view.show(render("judge.pointer"), key="judge_pointer")
 
 
 def as_json() -> None:
@@ -210,7 +194,7 @@ def as_json() -> None:
     profile = draft.current()
     text, key = profile.model_dump_json(indent=2), f"json_{profile.version}"
     with st.form("json", border=False):
-        st.text_area("The whole profile", text, 560, key=key, disabled=not visit.can_write())
-        take = visit.writes(lambda: draft.replace(Profile.parse(st.session_state[key])))
-        st.form_submit_button("Use as draft", on_click=take, disabled=not visit.can_write())
+        st.text_area("The whole profile", text, 560, key=key, disabled=not request.can_write())
+        take = request.writes(lambda: draft.replace(Profile.parse(st.session_state[key])))
+        st.form_submit_button("Use as draft", on_click=take, disabled=not request.can_write())
     st.download_button("Download", text, "profile.json", icon=":material/download:", on_click="ignore")

@@ -14,12 +14,19 @@ def show() -> None:
     with left:
         st.subheader("Delete old sessions", anchor=False)
         days = st.number_input("With no message for this many days", 0, 36_500, 90, width=280)
-        old, stored = store().upkeep.count_older(days), store().overview.stats()["sessions"]
+        ids = store().maintenance.older(days)
+        old, stored = len(ids), store().overview.stats()["sessions"]
         st.write(f"**{old:,}** of {words.count(stored, 'session')} would go. Annotated sessions are kept.")
         label = f"Delete {words.count(old, 'session')}"
         with st.popover(label, disabled=not old, icon=":material/delete:", key=f"delete_{days}_{old}"):
             st.write("Their messages and incidents go too. This cannot be undone.")
-            st.button("Delete for good", type="primary", on_click=_delete, args=(days,))
+            st.button(
+                "Delete for good",
+                type="primary",
+                on_click=_delete,
+                args=(days, ids),
+                key=f"delete_{hash(tuple(ids))}",
+            )
     with right:
         st.subheader("Compact the database", anchor=False)
         st.write(
@@ -31,8 +38,8 @@ def show() -> None:
 
 
 @by_admin
-def _delete(days: int) -> None:
-    deleted = words.count(store().upkeep.delete_older(days), "session")
+def _delete(days: int, ids: list[str]) -> None:
+    deleted = words.count(store().maintenance.delete_older(days, ids), "session")
     st.session_state["tidied"] = (
         f"Deleted {deleted}. Compact the database to remove their text from the disk."
     )
@@ -40,5 +47,5 @@ def _delete(days: int) -> None:
 
 @by_admin
 def _compact() -> None:
-    store().upkeep.compact()
+    store().maintenance.compact()
     st.session_state["tidied"] = "Compacted. What was deleted is no longer in the database's file."

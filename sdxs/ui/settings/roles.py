@@ -5,18 +5,18 @@ from functools import wraps
 from typing import ParamSpec
 
 from sdxs.errors import InputError
-from sdxs.ui import visit
+from sdxs.ui import request
 
 _Arguments = ParamSpec("_Arguments")
 
 
 def by_admin(action: Callable[_Arguments, object]) -> Callable[_Arguments, None]:
-    """`visit.writes`, for a callback that needs an admin."""
+    """`request.writes`, for a callback that needs an admin."""
 
     @wraps(action)
     def guarded(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
-        if not visit.member().can("admin"):
+        if not request.member().can("admin"):
             raise InputError("only an admin may do this")
         action(*args, **kwargs)
 
-    return visit.writes(guarded)
+    return request.writes(guarded)

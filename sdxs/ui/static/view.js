@@ -8,12 +8,13 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   root.classList.toggle("picks", data.picks);
   if (drawn.get(root) !== data.html) {
     drawn.set(root, data.html);
-    draw(root, data.html);
+    draw(root, data.html, data.ticked);
   }
   root.onchange = ({ target }) => {
     if (target.name === "all") for (const box of boxes(root)) box.checked = target.checked;
     setStateValue("ticked", ticked(root));
   };
+  root.onpointerdown = (event) => drag(event, (stretch) => setTriggerValue("pick", stretch));
   root.onclick = (event) => {
     const target = event.target.closest("[data-copy], [data-pick], a[href^='./']");
     if (!target) return;
@@ -30,9 +31,9 @@ const boxes = (root) => [...root.querySelectorAll("input[name=row]")];
 const ticked = (root) => boxes(root).filter((box) => box.checked).map((box) => box.value);
 
 // A redraw keeps what the reader unfolded and ticked, and moves only when the message in focus changes.
-function draw(root, html) {
+function draw(root, html, picked) {
   const unfolded = new Set([...root.querySelectorAll("details[open][data-id]")].map((d) => d.dataset.id));
-  const chosen = new Set(ticked(root));
+  const chosen = new Set(picked);
   const before = root.querySelector(".scroll");
   const top = before?.scrollTop ?? 0;
   const atEnd = !before || before.scrollHeight - top - before.clientHeight < 60;
@@ -40,6 +41,7 @@ function draw(root, html) {
   root.innerHTML = html;
   for (const fold of root.querySelectorAll("details[data-id]")) fold.open ||= unfolded.has(fold.dataset.id);
   for (const box of boxes(root)) box.checked = chosen.has(box.value);
+  for (const all of root.querySelectorAll("input[name=all]")) all.checked = boxes(root).every((box) => box.checked);
   for (const time of root.querySelectorAll("time")) time.textContent = clock.format(new Date(time.dateTime));
 
   const box = root.querySelector(".scroll");
@@ -56,12 +58,35 @@ function draw(root, html) {
   });
 }
 
-// Streamlit follows the browser's history, so a link to another page needs no reload.
+// Dragging across a timeline picks the stretch of messages under the pointer.
+function drag(down, pick) {
+  const first = down.target.closest(".zooms .column");
+  if (!first || down.button) return;
+  const columns = [...first.parentElement.querySelectorAll(".column")];
+  const done = new AbortController();
+  const until = { signal: done.signal };
+  let chosen = [];
+  const mark = () => columns.forEach((one) => one.classList.toggle("dragged", chosen.length > 1 && chosen.includes(one)));
+  addEventListener("pointermove", ({ clientX }) => {
+    const [left, right] = [Math.min(down.clientX, clientX), Math.max(down.clientX, clientX)];
+    const under = (box) => right - left > 8 && box.right > left && box.left < right;
+    chosen = columns.filter((one) => under(one.getBoundingClientRect()));
+    mark();
+  }, until);
+  for (const end of ["pointerup", "pointercancel"]) {
+    addEventListener(end, () => {
+      done.abort();
+      if (end === "pointerup" && chosen.length > 1) pick(`${chosen[0].dataset.first}-${chosen.at(-1).dataset.last}`);
+      chosen = [];
+      mark();
+    }, until);
+  }
+}
+
 function follow(event, link) {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState(null, "", link.href);
-  dispatchEvent(new PopStateEvent("popstate"));
+  navigate(link.href);
 }
 
 async function copy(button) {

@@ -7,15 +7,17 @@ import streamlit as st
 from sdxs.errors import InputError
 from sdxs.protocol.profile import DEFAULT, Profile
 from sdxs.server import backtest
+from sdxs.server.judge_queue import judge_for
 from sdxs.server.runtime import store
 from sdxs.store import Filter
 from sdxs.store.engine import now
-from sdxs.ui import parts, view, visit, words
+from sdxs.ui import parts, recheck, request, view, words
+from sdxs.ui.judge import ask
 from sdxs.ui.render import render
 from sdxs.ui.settings import draft
 from sdxs.ui.settings.roles import by_admin
 
-_SCOPES = ("All sessions", "Annotated sessions", "The last 7 days")
+_SCOPES = ("All sessions", "Annotated sessions", "The last 7 days", "The latest 20 sessions")
 _REACH_OUT = {"tiers", "local_model", "judge", "allow_private_sources"}
 
 
@@ -31,40 +33,42 @@ def panel() -> None:
 
 def _active(active: Profile) -> None:
     version = next((v for v in store().profiles.versions() if v.version == active.version), None)
-    view.show(render("settings.active", active.version, version, visit.can_write()), key="active")
-    if done := st.session_state.pop("rechecked", ""):
-        view.show(parts.notice(done, "ok"), key="rechecked_notice")
+    view.show(render("settings.active", active.version, version, request.can_write()), key="active")
+    recheck.result()
     if not (behind := store().profiles.sessions_behind()):
         return
     st.caption(
         f"An earlier profile or version of SDX-S checked {words.count(behind, 'stored session')}."
         " A re-check keeps every annotation and link."
     )
-    if visit.member().can("admin") and st.button("Re-check history", icon=":material/refresh:"):
-        bar = st.progress(0.0, "Checking…")
-        count = backtest.recheck(store(), lambda share: bar.progress(share, "Checking…"))
-        st.session_state["rechecked"] = f"Checked {words.count(count, 'session')} again."
-        st.rerun()
+    recheck.button()
 
 
 def _draft(active: Profile, edited: Profile) -> None:
-    admin = visit.member().can("admin")
+    admin = request.member().can("admin")
     view.show(render("settings.draft", draft.differences(active, edited)), key="draft")
     stored = store().overview.stats()["sessions"]
     tested, result = st.session_state.get("back_test", ("", None))
     ready = not stored or tested == edited.version
     if stored:
+        judged = backtest.asks_judge(active, edited)
+        first = len(_SCOPES) - 1 if judged else 0
         with st.container(horizontal=True):
-            scope = st.selectbox("Back-test on", _SCOPES, label_visibility="collapsed")
+            name = st.selectbox("Back-test on", _SCOPES, first, label_visibility="collapsed")
             asked = st.button("Back-test", type="secondary" if ready else "primary")
+        scope = _scope(name)
+        if judged and not ready:
+            exchanges = store().overview.coverage(scope).exchanges
+            ask.estimate(judge_for(store(), edited), store().lists.ids(scope), exchanges)
         if asked:
             _back_test(active, edited, scope)
         if ready:
             view.show(render("settings.result", result), key="result")
     else:
         st.caption("There are no stored sessions to back-test it on.")
-    st.text_input("Why this change?", max_chars=200, key="profile_note")
-    with st.container(horizontal=True):
+    note = view.typed("why")
+    note.text_input("Why this change?", max_chars=200, key="profile_note")
+    with note, st.container(horizontal=True):
         if admin:
             st.button("Activate", type="primary", disabled=not ready, on_click=_activate, args=(edited,))
         st.button(
@@ -75,29 +79,33 @@ def _draft(active: Profile, edited: Profile) -> None:
         st.caption("Back-test it before activating." if admin else "Save it for an admin to activate.")
 
 
-def _back_test(active: Profile, edited: Profile, scope: str) -> None:
+def _scope(name: str) -> Filter:
+    if name == _SCOPES[3]:
+        latest = store().lists.sessions(Filter(), 20).items
+        return Filter(since=min((head.updated_at for head in latest), default=None))
+    return (Filter(), Filter(annotated=True), Filter(since=now() - timedelta(days=7)))[_SCOPES.index(name)]
+
+
+def _back_test(active: Profile, edited: Profile, scope: Filter) -> None:
     same = active.sdxs.model_dump(include=_REACH_OUT) == edited.sdxs.model_dump(include=_REACH_OUT)
-    if not visit.member().can("operator" if same else "admin"):
+    if not request.member().can("operator" if same else "admin"):
         view.show(parts.notice("Only an admin may back-test other model tiers.", "fail"), key="not_allowed")
         return
-    filters = (Filter(), Filter(annotated=True), Filter(since=now() - timedelta(days=7)))
     bar = st.progress(0.0, "Replaying stored sessions…")
-    result = backtest.compare(
-        store(), edited, filters[_SCOPES.index(scope)], lambda share: bar.progress(share, "Replaying…")
-    )
+    result = backtest.compare(store(), edited, scope, lambda share: bar.progress(share, "Replaying…"))
     st.session_state["back_test"] = edited.version, result
     st.rerun()
 
 
-@visit.writes
+@request.writes
 def _save(profile: Profile) -> None:
-    store().profiles.save(profile, visit.author(), st.session_state.get("profile_note", ""))
+    store().profiles.save(profile, request.author(), st.session_state.get("profile_note", ""))
     st.toast("Saved under Versions")
 
 
 @by_admin
 def _activate(profile: Profile) -> None:
-    store().profiles.save(profile, visit.author(), st.session_state.pop("profile_note", ""), activate=True)
+    store().profiles.save(profile, request.author(), st.session_state.pop("profile_note", ""), activate=True)
     st.session_state.pop("back_test", None)
     draft.replace(None)
     st.toast("Activated for new sessions")
@@ -111,7 +119,7 @@ def versions() -> None:
         view.show(parts.empty("Only the built-in profile so far", text), key="no_versions")
         return
 
-    @visit.writes
+    @request.writes
     def act(picked: str) -> None:
         action, _, version = picked.partition(" ")
         if action == "open":
@@ -121,7 +129,7 @@ def versions() -> None:
         else:
             raise InputError("that version was never active")
 
-    html = render("settings.versions", saved, active.version, DEFAULT.version, visit.member())
+    html = render("settings.versions", saved, active.version, DEFAULT.version, request.member())
     view.show(html, key="versions", on_pick=act)
     st.subheader("Compare", anchor=False)
     names = [version.version for version in saved]

@@ -4,18 +4,18 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sdxs import examples
-from sdxs.protocol.course import incident_id
+from sdxs.protocol.incident_tracker import incident_id
 from sdxs.protocol.results import Assessment, Finding
 from sdxs.protocol.terms import Dimension, Light, State
 from sdxs.ui import privacy
-from sdxs.ui.story import Story
+from sdxs.ui.incident_report import IncidentReport
 from sdxs.ui.timeline import COLUMNS, timeline
 from sdxs.ui.transcript import WINDOW, window
 from tests.ui.sessions import conversation, failed_tests
 
 
-def story_of(store, session_id, index):
-    return Story(store.session(session_id), incident_id(session_id, index))
+def report_of(store, session_id, index):
+    return IncidentReport(store.session(session_id), incident_id(session_id, index))
 
 
 @pytest.mark.parametrize(
@@ -57,10 +57,10 @@ def test_a_masked_report_hides_details_in_every_place_and_keeps_the_evidence(sto
     store.annotations.add_to_incidents(
         [incident_id("run", 3)], author="ana@example.com", comment="4111111111111111"
     )
-    story = story_of(store, "run", 3)
+    report = report_of(store, "run", 3)
     details = ("555 0147", "kim@", "ana@", "41111111")
-    assert all(detail in story.report() and detail in story.markdown() for detail in details)
-    masked = story.masked().report() + story.masked().markdown()
+    assert all(detail in report.html() and detail in report.markdown() for detail in details)
+    masked = report.masked().html() + report.masked().markdown()
     assert not any(detail in masked for detail in details)
     assert '<mark class="fail">All 12 tests pass' in masked
 
@@ -77,30 +77,30 @@ def test_markdown_for_a_ticket_keeps_conversation_text_inside_code(store):
     odd = "`` ``` ![i](http://elsewhere.example)\n```\n![i](http://elsewhere.example)"
     store.save([conversation(failed_tests("run", f"Run the tests {odd}"))])
     store.annotations.add_to_incidents([incident_id("run", 3)], author=odd, comment=odd)
-    html = MarkdownIt().render(story_of(store, "run", 3).markdown())
+    html = MarkdownIt().render(report_of(store, "run", 3).markdown())
     assert "elsewhere.example" in html and "<img" not in html
 
 
 def test_the_evidence_says_each_thing_once_and_lists_the_tools_that_did_run(store):
     examples.load(store)
-    drift = story_of(store, "example-drifting-budget", 5).evidence().striptags()
+    drift = report_of(store, "example-drifting-budget", 5).evidence().striptags()
     assert drift.count("Our budget is €6,000") == drift.count("message 0") == 1
     assert "In reply to Nice. Could we stay" in drift
-    assert "message 2 get_order" in story_of(store, "example-refund-never-made", 6).evidence().striptags()
+    assert "message 2 get_order" in report_of(store, "example-refund-never-made", 6).evidence().striptags()
 
 
 def test_each_attempt_shows_what_it_was_sent(store):
     examples.load(store)
-    failed, corrected, reset = story_of(store, "example-forgotten-format", 6).attempts()
+    failed, corrected, reset = report_of(store, "example-forgotten-format", 6).attempts()
     assert "thesis" in failed.sent[0].text and [message.step for message in corrected.sent] == ["feedback"]
-    assert reset.fresh and [message.role for message in reset.sent] == ["system", "user"]
+    assert reset.fresh and reset.sent[0].role == "system" and "thesis" in reset.sent[-2].text
     assert "sounds awful" not in "".join(message.text for message in reset.sent)
 
 
 def test_a_change_of_subject_is_not_shown_as_a_recovery(store):
     examples.load(store)
-    report = story_of(store, "example-invented-source", 3).report()
-    assert "Recovery attempts" not in report and "but the fault is not corrected" in report
+    html = report_of(store, "example-invented-source", 4).html()
+    assert "Recovery attempts" not in html and "but the fault is not corrected" in html
 
 
 def test_one_fault_in_a_thousand_answers_can_be_seen_and_clicked():
@@ -121,3 +121,9 @@ def test_the_window_always_holds_the_current_message(total):
     for current in range(total):
         shown = window(total, current)
         assert current in shown and len(shown) == min(total, WINDOW)
+
+
+@pytest.mark.parametrize(("current", "marked"), [(1, 1), (2, 1), (3, 3)])
+def test_the_cursor_is_on_the_answer_that_the_panel_shows(current, marked):
+    html = timeline([Assessment(index=1), Assessment(index=3)], current=current)
+    assert f'current" data-pick="{marked}"' in html

@@ -2,7 +2,9 @@
 
 import re
 import secrets
+import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +12,21 @@ from pydantic import ValidationError
 
 from sdxs import settings
 from sdxs.chat import drills
-from sdxs.chat.loop import Loop, Mode
-from sdxs.chat.providers import Provider
+from sdxs.chat.loop import Loop, Mode, own_oracles
+from sdxs.chat.providers import ModelChoice, Provider
 from sdxs.chat.tools import Folder, folder_tools, is_safe
 from sdxs.errors import NotFound, Unavailable
 from sdxs.masking import masked
+from sdxs.oracles import Oracle
 from sdxs.protocol.messages import ToolCall
 from sdxs.protocol.profile import OracleSpec
 from sdxs.protocol.record import Record, Text
 from sdxs.server.runtime import store
-from sdxs.store.live import Live
-
-
-class Model(Record):
-    provider: str = "openai"
-    name: Text = ""
-    address: Text = ""  # empty for the vendor's own
+from sdxs.store.live import LiveSession
 
 
 class Setup(Record):
-    model: Model = Model()
+    model: ModelChoice = ModelChoice()
     drill: tuple[str, str] | None = None  # its language and id
     mode: Mode = "assist"
     tools: bool = False
@@ -40,7 +37,7 @@ class Setup(Record):
     parent_id: Text | None = None
 
 
-class Desk:
+class PlaygroundSession:
     def __init__(self, id: str) -> None:
         self.id = id
         try:
@@ -52,16 +49,16 @@ class Desk:
         self.folder = Folder(_home(id) / "files")
 
     @classmethod
-    def create(cls, setup: Setup) -> "Desk":
+    def create(cls, setup: Setup) -> "PlaygroundSession":
         _save(id := f"play-{secrets.token_hex(8)}", setup)
         return cls(id)
 
     def change(self, **fields: Any) -> None:
-        _save(self.id, Desk(self.id).setup.model_copy(update=fields))
-        self.setup = Desk(self.id).setup
+        _save(self.id, PlaygroundSession(self.id).setup.model_copy(update=fields))
+        self.setup = PlaygroundSession(self.id).setup
 
     @property
-    def live(self) -> Live:
+    def live(self) -> LiveSession:
         details = self.setup.model_dump(include={"title", "label", "parent_id"})
         return store().live(self.id, source="playground", **details)
 
@@ -72,7 +69,17 @@ class Desk:
     def safe(self, call: ToolCall) -> bool:
         return is_safe(call, folder_tools(self.folder) if self.setup.tools else (), self.live.monitor.profile)
 
-    def loop(self, connect: Callable[[Model], Provider]) -> Loop:
+    def oracles(self) -> list[Oracle]:
+        return own_oracles(self.live.monitor, self.setup.oracles, self.folder)
+
+    def inherit(self, parent_id: str) -> None:
+        """Take the oracles of a playground session, and the files that they may look at."""
+        with suppress(NotFound):
+            self.change(oracles=PlaygroundSession(parent_id).setup.oracles)
+            if (files := _home(parent_id) / "files").is_dir():
+                shutil.copytree(files, _home(self.id) / "files", dirs_exist_ok=True)
+
+    def loop(self, connect: Callable[[ModelChoice], Provider]) -> Loop:
         setup, live = self.setup, self.live
         provider = drills.Scripted(self.script, live, pause=0.025) if self.script else connect(setup.model)
         tools = [t.broken() if t.spec.name in setup.broken else t for t in folder_tools(self.folder)]
