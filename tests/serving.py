@@ -9,24 +9,29 @@ from pathlib import Path
 
 import httpx2
 
+from tests import forking
+
 ROOT = Path(__file__).parent.parent
+OWN_SETTINGS = ("SDXS_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "DEEPSEEK_", "OPENROUTER_", "AZURE_OPENAI_")
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """It is left in TIME_WAIT, so for a minute the system gives it to nobody else who asks for any port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
 class Server:
     """`url`, an HTTP client `http`, `cli(...)` on the same database, and what it printed in `log`."""
 
-    def __init__(self, folder, *options, prefix=(), **env):
-        self.folder, self.options, self.prefix, self.port = Path(folder), options, prefix, free_port()
+    def __init__(self, folder, *options, prefix=(), script="app.py", **env):
+        self.folder, self.prefix, self.port = Path(folder), prefix, free_port()
+        self.arguments = ["run", script, "--server.headless=true", f"--server.port={self.port}", *options]
         self.url = f"http://127.0.0.1:{self.port}"
-        clean = {k: v for k, v in os.environ.items() if not k.startswith(("SDXS_", "OPENAI_", "ANTHROPIC_"))}
+        clean = {k: v for k, v in os.environ.items() if not k.startswith(OWN_SETTINGS)}
         self.env = clean | {"SDXS_DB": str(self.folder / "sdxs.duckdb")} | env
-        self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
         self._log = self.folder / f"server-{self.port}.log"
         self.process = None
 
@@ -35,15 +40,9 @@ class Server:
         return self._log.read_text()
 
     def launch(self):
-        command = [*self.prefix, sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true"]
+        command = [*self.prefix, sys.executable, "-m", "streamlit", *self.arguments]
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*command, f"--server.port={self.port}", *self.options],
-                cwd=ROOT,
-                env=self.env,
-                stdout=log,
-                stderr=log,
-            )
+            self.process = subprocess.Popen(command, cwd=ROOT, env=self.env, stdout=log, stderr=log)
         return self.process
 
     def start(self):
@@ -84,3 +83,17 @@ class Server:
     def __exit__(self, *_):
         self.stop()
         self.http.close()
+
+
+class ForkedServer(Server):
+    """The same, for a test that is not about a cold start."""
+
+    def launch(self):
+        self._log.touch()
+        self.process = forking.Forked(
+            "streamlit", self.arguments, cwd=ROOT, env=self.env, stdout=self._log, stderr=self._log
+        )
+        return self.process
+
+    def cli(self, *arguments):
+        return forking.sdxs(*arguments, cwd=ROOT, env=self.env, read=lambda path: path.read_text("utf-8"))
