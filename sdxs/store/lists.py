@@ -47,6 +47,7 @@ class IncidentRow(Record):
     source: str
     quote: str
     expected: str
+    evidence: str = ""  # the telling words of its source, such as the user's complaint
     outcome: Outcome
     cycles: int
     repeats: int
@@ -76,8 +77,8 @@ class Page(Generic[_Item]):
     total: int
 
 
-_NOT_STORED = ("title", "label", "dated", "alike")
-_COLUMNS = ", ".join(name for name in IncidentRow.__annotations__ if name not in _NOT_STORED)
+_NOT_STORED = ("evidence", "title", "label", "dated", "alike")
+_COLUMNS = ", ".join(name for name in (*IncidentRow.__annotations__, "body") if name not in _NOT_STORED)
 
 
 def incident_places(db: Db, ids: Iterable[str]) -> dict[str, str]:
@@ -177,6 +178,8 @@ class Lists:
                 "SELECT id, title, label, dated FROM sessions WHERE id IN ?", {r["session_id"] for r in rows}
             )
         named = {row["id"]: row for row in about}
+        for row in rows:
+            row["evidence"] = json.loads(row.pop("body"))["finding"].get("evidence", "")
         return Page([IncidentRow(**named[row["session_id"]] | row) for row in rows], total)
 
     def ids(self, filter: Filter, of: ListName = "sessions", unread: bool = False) -> list[tuple[str, int]]:

@@ -75,7 +75,8 @@ def timeline(
             )
         )
         before = last
-    ways = _zooms(every, answers, focus or shown) if zooms and (stretch or len(every) > _FEWEST) else None
+    middle = shown if focus is None else focus
+    ways = _zooms(every, answers, middle) if zooms and (stretch or len(every) > _FEWEST) else None
     return render("timeline.timeline", columns, _steps(answers), len(columns) * size, size, ways)
 
 

@@ -82,6 +82,15 @@ def test_a_link_to_a_file_is_quoted_by_its_name(store):
 def test_zooming_in_on_a_story_keeps_its_worst_incident_in_view(store):
     store.save([conversation(rejected(2) + THANKS + calm(8, calls=3), "early")])
     assert 'data-pick="1-23">Zoom in' in own_html(opened("replay", id="early"))
+    store.save([conversation((rejected(2) + THANKS + calm(8, calls=3))[1:], "at once")])
+    assert 'data-pick="0-22">Zoom in' in own_html(opened("replay", id="at once"))
+
+
+def test_a_listed_rejection_carries_the_complaint_by_itself(store):
+    said = "Still broken: the button does nothing."
+    store.save([conversation(user("Fix the export.") + answer("Fixed, it works now.") + user(said), "s")])
+    assert [row.evidence for row in store.lists.incidents(Filter()).items] == [said]
+    assert f"<q>{said}</q>" in own_html(opened("incidents"))
 
 
 @pytest.mark.parametrize(
