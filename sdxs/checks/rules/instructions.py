@@ -44,6 +44,7 @@ def edges(answer: Answer, session: SessionState) -> Outcomes:
     "instructions.format",
     trigger=_FORMAT,
     title="The answer is not the JSON, code or choice that was asked for",
+    version=2,
 )
 def data_format(answer: Answer, session: SessionState) -> Outcomes:
     """It also lists the instructions that no rule could check."""

@@ -1,7 +1,10 @@
 """Holds an answer that was cut short to what no ending could mend."""
 
+import json
 import re
 from dataclasses import replace
+
+from pydantic_core import from_json
 
 from sdxs.checks.analysis.instructions.formats import plain
 from sdxs.checks.analysis.instructions.instruction import Instruction
@@ -39,5 +42,21 @@ def _is_settled(rule: Instruction, text: str) -> bool:
 def _format(rule: Instruction, text: str) -> Compliance | None:
     """Where nothing but JSON or XML may come, the start must be the start of that."""
     name, body = rule.subject.upper(), _FENCE.sub("", text).strip()
-    wrong = rule.strict and body and body[0] not in _OPENERS.get(rule.subject, body)
-    return Compliance(f"{name} was asked for", f"the answer is not {name}") if wrong else None
+    if not (rule.strict and body):
+        return None
+    opens = body[0] in _OPENERS.get(rule.subject, body)
+    mendable = opens and (rule.subject != "json" or _starts_json(body, has_fields=bool(rule.terms)))
+    return None if mendable else Compliance(f"{name} was asked for", f"the answer is not {name}")
+
+
+def _starts_json(text: str, *, has_fields: bool) -> bool:
+    """Whether some ending makes one JSON value of it."""
+    try:
+        _, end = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        end = len(text)
+    try:
+        value = from_json(text, allow_partial="trailing-strings")  # it passes over what follows a value
+    except ValueError:
+        return False
+    return not text[end:].strip("`\r\n\t ") and not (has_fields and isinstance(value, str))
