@@ -32,12 +32,7 @@ def conversations(paths: list[Path], progress: ImportProgress) -> Iterator[Conve
     for number, path in enumerate(paths):
         progress.shares[-1] = number / len(paths)
         try:
-            for item in importers.read(path, tell=progress.notes.add):
-                if isinstance(item, Conversation):
-                    progress.shares.append(progress.shares[-1])
-                    yield item
-                else:
-                    progress.problems.add(item)
+            yield from progress.sift(importers.read(path, tell=progress.notes.add))
         except InputError as error:
             (progress.notes if isinstance(error, Unrecognised) else progress.problems).add(error)
 

@@ -68,6 +68,15 @@ class ImportProgress(Account):
         """How much of the input is stored."""
         return min(self.shares[len(self.saved) - 1], 1.0) if self.saved else 0.0
 
+    def sift(self, items: Iterable[object]) -> Iterator[Conversation]:
+        """Passes on the conversations, each with the share read so far, and keeps the rest as problems."""
+        for item in items:
+            if isinstance(item, Conversation):
+                self.shares.append(self.shares[-1])
+                yield item
+            else:
+                self.problems.add(item)
+
 
 def saving(store: Store, conversations: Iterable[Conversation], tag: str = "") -> Iterator[Saved]:
     """Store what files gave. Unlike a program's ids, a file's numbering means nothing outside it."""
@@ -92,14 +101,9 @@ def conversations(
             progress.shares[-1] = (before + share * size) / total
 
         try:
-            for item in importers.read(
-                BytesIO(content), name, progress=report, options=options, tell=progress.tell
-            ):
-                if isinstance(item, Conversation):
-                    progress.shares.append(progress.shares[-1])
-                    yield item
-                else:
-                    progress.problems.add(item)
+            yield from progress.sift(
+                importers.read(BytesIO(content), name, progress=report, options=options, tell=progress.tell)
+            )
         except InputError as error:
             progress.problems.add(error)
         done += len(content)
